@@ -83,6 +83,10 @@ add_library(faults-preload MODULE EXCLUDE_FROM_ALL tests/faults/preload.c)
 set_target_properties(faults-preload PROPERTIES PREFIX "")
 target_link_libraries(faults-preload PRIVATE ${CMAKE_DL_LIBS} pthread)
 
+# The proxy through which the benchmark puts S3 far away.
+add_executable(distance EXCLUDE_FROM_ALL tools/distance.c)
+target_link_libraries(distance PRIVATE pthread)
+
 # tests/unit/LAYER_topic_test.c is a program that tests that layer.
 enable_testing()
 add_custom_target(unit_tests)

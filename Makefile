@@ -15,14 +15,14 @@ BUILD_ENV := $(CURDIR)/.env/build
 TEST_ENV := $(CURDIR)/.env/test
 FUZZ_ENV := $(CURDIR)/.env/fuzz
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
-C_FILES = $(shell find src tests/faults tests/fuzz tests/unit -name '*.[ch]' -o -name '*.cc' -o -name '*.hh')
+C_FILES = $(shell find src tools tests/faults tests/fuzz tests/unit -name '*.[ch]' -o -name '*.cc' -o -name '*.hh')
 
 export PATH := $(TEST_ENV)/bin:$(BUILD_ENV)/bin:$(PATH)
 export AWS_EC2_METADATA_DISABLED := true
 # Flags meant for another toolchain would mix its libraries with ours.
 unexport CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PYTHONPATH PYTHONHOME
 
-.PHONY: all sanitized preload demo console test test-clients test-sanitized test-races soak fuzz \
+.PHONY: all sanitized aids demo console test test-clients test-sanitized test-races soak fuzz \
     clients lint unit acceptance browser bench format docs clean
 .NOTPARALLEL:
 
@@ -32,8 +32,8 @@ all: build/build.ninja
 sanitized: build/sanitize/build.ninja
 	@"$(BUILD_ENV)/bin/ninja" -C build/sanitize dray
 
-preload: build/build.ninja
-	@"$(BUILD_ENV)/bin/ninja" -C build faults-preload
+aids: build/build.ninja
+	@"$(BUILD_ENV)/bin/ninja" -C build faults-preload distance
 
 demo: all .env/test.ready
 	@"$(TEST_ENV)/bin/python" -m tools.demo
@@ -41,7 +41,7 @@ demo: all .env/test.ready
 console: all .env/test.ready
 	@"$(TEST_ENV)/bin/python" -m tools.demo_console
 
-bench: all .env/test.ready
+bench: all aids .env/test.ready
 	@"$(TEST_ENV)/bin/python" -m tools.bench $(BENCH_FLAGS)
 
 test: lint unit acceptance browser
@@ -65,7 +65,7 @@ browser: all .env/test.ready
 PLAIN_TESTS := tests/test_faults.py tests/test_demo.py tests/test_setup.py tests/test_moving_in.py
 PYTEST = "$(TEST_ENV)/bin/pytest" -q -n $(JOBS)
 SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%)
-acceptance: all sanitized preload .env/test.ready
+acceptance: all sanitized aids .env/test.ready
 	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS)
 	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%) --sample=out
 	@$(SANITIZED_PYTEST) --sample=in
@@ -79,7 +79,7 @@ test-clients: all .env/test.ready clients
 	@cd tests/clients && node_modules/.bin/eslint
 	@DRAY=build/dray scripts/isolate "$(TEST_ENV)/bin/pytest" -q -n $(JOBS) tests/clients
 
-soak: all preload .env/test.ready
+soak: all aids .env/test.ready
 	@PYTHONPATH=tests "$(TEST_ENV)/bin/python" -m faults $(SOAK_FLAGS)
 
 test-races: all build/races/build.ninja .env/test.ready

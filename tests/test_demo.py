@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from support.service import Api, Transfer
 
-from tools import demo
+from tools import bench, demo
 from tools.program import ROOT
 
 
@@ -56,16 +56,7 @@ def test_the_demo_loads_each_day_once_and_its_console_opens(tmp_path):
 
 def test_the_benchmark_finds_the_tables_equal(tmp_path):
     output = run_tool("bench", "--scale=0.002", "--repeats=1", f"--folder={tmp_path}", scratch=tmp_path)
-    assert re.findall(r"^(\w+) .* equal$", output, re.MULTILINE) == [
-        "csv",
-        "gzip",
-        "jsonl",
-        "small",
-        "parquet",
-        "aligned",
-        "orc",
-        "avro",
-        "postgres_csv",
-        "postgres_gzip",
-    ]
+    loads = [workload.name for workload in bench.WORKLOADS if workload.name != "dry_run"]
+    assert re.findall(r"^(\w+) .* equal$", output, re.MULTILINE) == loads
+    assert re.findall(r"^--threads=(\d) .*%", output, re.MULTILINE) == ["1", "2"]
     assert len(re.findall(r"^(?:transfers|runs|latest runs|log|Idle) .*\d", output, re.MULTILINE)) == 5

@@ -1,4 +1,4 @@
-"""`python -m tools.baseline DATABASE GLOB`: loads local files with DuckDB's own reader, and prints the seconds.
+"""`python -m tools.baseline MODE DATABASE GLOB`: reads local files with DuckDB's own reader, and prints the seconds.
 
 The clock starts after Python and DuckDB's library are loaded, and stops once the database is checkpointed and closed.
 """
@@ -6,16 +6,21 @@ The clock starts after Python and DuckDB's library are loaded, and stops once th
 import sys
 import time
 
-from tools import lineitem
+from tools.bench_files import connect, literal
+
+MODES = {
+    "load": "CREATE TABLE t AS SELECT * FROM {}; CHECKPOINT",
+    "unordered": "SET preserve_insertion_order = false; CREATE TABLE t AS SELECT * FROM {}; CHECKPOINT",
+    "scan": "SELECT count(COLUMNS(*)) FROM {}",
+}
 
 
 def main() -> None:
-    database, pattern = sys.argv[1:]
+    mode, database, pattern = sys.argv[1:]
     reader = {"jsonl": "read_json", "parquet": "read_parquet"}.get(pattern.rpartition(".")[2], "read_csv")
     start = time.perf_counter()
-    with lineitem.connect(database) as connection:
-        connection.execute(f"CREATE TABLE t AS SELECT * FROM {reader}({lineitem.literal(pattern)})")
-        connection.execute("CHECKPOINT")
+    with connect(database) as connection:
+        connection.execute(MODES[mode].format(f"{reader}({literal(pattern)})")).fetchall()
     print(time.perf_counter() - start)
 
 

@@ -1,182 +1,137 @@
-"""`make bench`: times dray, loading from MinIO, beside DuckDB's own CREATE TABLE AS on the same files locally.
+"""`make bench`: times dray, loading from MinIO with its default settings, beside a peer.
 
-DuckDB reads neither ORC nor Avro, so for those the peer is dray on the same rows as Parquet.
-
-Both run with their default settings, each time in a new process and into a new database. The exit status is 1 if
-their tables differ. A missed target is only reported, since times depend on the machine.
+The exit status is 1 if their tables differ. A missed target is only reported, since times depend on the machine.
 """
 
 import argparse
-import contextlib
 import os
-import shutil
 import statistics
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tools import bench_listing, bench_postgres, bench_service, lineitem, measure, minio, program
-from tools.lineitem import Shape
+from tools import bench_listing, bench_service, program
+from tools.bench_files import Shape
+from tools.bench_sides import Dray, DrayIntoPostgres, DuckDb, PipedCopy, Run, Side
+from tools.bench_stage import MEGABYTE, Stage
 
-MEGABYTE = 1_000_000
-MEMORY_TARGET = 600 * MEGABYTE
-LINEAGE = "_src_file, _src_row, _PARTITIONTIME"
+CSV, GZIP, PARQUET, ALIGNED, ORC, AVRO = (
+    Shape(suffix, 8, 750_000) for suffix in ("csv", "csv.gz", "parquet", "duck.parquet", "orc", "avro")
+)
+JSONL, SMALL = Shape("jsonl", 8, 375_000), Shape("csv", 10_000, 20)
+WIDE, EVENTS = Shape("csv", 8, 50_000, "wide"), Shape("jsonl", 8, 300_000, "events")
+ONE, TENFOLD, HUGE = replace(CSV, is_joined=True), replace(CSV, copies=10), replace(CSV, copies=7, is_joined=True)
+
+LARGEST_DATABASE = 1.15
+DUCKDB_MEMORY, POSTGRES_MEMORY = 512 * MEGABYTE, 160 * MEGABYTE
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    shape: Shape
-    target: float  # how many times as fast as its peer dray should be
-    is_beside_parquet: bool = False
-
-    def scaled(self, scale: float) -> Shape:
-        """Scales whichever is larger, the number of files or their rows."""
-        shape = self.shape
-        if shape.files > shape.rows_per_file:
-            return replace(shape, files=max(1, round(shape.files * scale)))
-        return replace(shape, rows_per_file=max(1, round(shape.rows_per_file * scale)))
+    dray: Side
+    peer: Side
+    target: float  # how many times as fast as its peer dray should be, byte for byte
 
 
 WORKLOADS = [
-    Workload("csv", Shape("csv", 8, 750_000), 1.3),
-    Workload("gzip", Shape("csv.gz", 8, 750_000), 1.5),
-    Workload("jsonl", Shape("jsonl", 8, 375_000), 1.3),
-    Workload("small", Shape("csv", 10_000, 20), 4.0),
-    Workload("parquet", Shape("parquet", 8, 750_000), 1.5),
-    # DuckDB copies row groups of its own size twice as fast as those of 100,000 rows, so both are measured.
-    Workload("aligned", Shape("duck.parquet", 8, 750_000), 1.5),
-    Workload("orc", Shape("orc", 8, 750_000), 1 / 1.5, is_beside_parquet=True),
-    Workload("avro", Shape("avro", 8, 750_000), 1 / 1.5, is_beside_parquet=True),
+    Workload("csv", Dray(CSV), DuckDb(CSV), 1.7),
+    Workload("gzip", Dray(GZIP), DuckDb(GZIP), 2.0),
+    Workload("jsonl", Dray(JSONL), DuckDb(JSONL), 1.6),
+    Workload("parquet", Dray(PARQUET), DuckDb(PARQUET), 2.0),
+    Workload("unordered", Dray(PARQUET), DuckDb(PARQUET, "unordered"), 1.0),
+    # DuckDB copies row groups of its own size as fast as if it dropped their order.
+    Workload("aligned", Dray(ALIGNED), DuckDb(ALIGNED), 1.0),
+    Workload("wide", Dray(WIDE), DuckDb(WIDE), 1.4),
+    Workload("events", Dray(EVENTS), DuckDb(EVENTS), 1.4),
+    Workload("small", Dray(SMALL), DuckDb(SMALL), 5.5),
+    Workload("dry_run", Dray(CSV, ("--dry_run",)), DuckDb(CSV, "scan"), 2.5),
+    Workload("orc", Dray(ORC), Dray(PARQUET), 1 / 1.25),
+    Workload("avro", Dray(AVRO), Dray(PARQUET), 1 / 1.25),
+    Workload("one_file", Dray(ONE), Dray(CSV), 1 / 1.15),
+    Workload("far_csv", Dray(CSV, is_far=True), Dray(CSV), 1 / 1.3),
+    Workload("far_parquet", Dray(PARQUET, is_far=True), Dray(PARQUET), 1 / 1.3),
+    Workload("far_small", Dray(SMALL, is_far=True), Dray(SMALL), 1 / 1.3),
+    Workload("tenfold", Dray(TENFOLD), Dray(CSV), 1 / 1.2),
+    Workload("huge", Dray(HUGE), Dray(ONE), 1 / 1.2),
+    Workload("postgres_csv", DrayIntoPostgres(CSV), PipedCopy(CSV), 1.9),
+    Workload("postgres_gzip", DrayIntoPostgres(GZIP), PipedCopy(GZIP), 2.4),
+    Workload("postgres_tenfold", DrayIntoPostgres(TENFOLD), DrayIntoPostgres(CSV), 1 / 1.2),
+    Workload("postgres_huge", DrayIntoPostgres(HUGE), DrayIntoPostgres(ONE), 1 / 1.2),
 ]
-POSTGRES_WORKLOADS = [
-    Workload("postgres_csv", Shape("csv", 8, 750_000), 1.6),
-    Workload("postgres_gzip", Shape("csv.gz", 8, 750_000), 2.0),
-]
 
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    peak_memory: int
-    database: Path
-    select: str = "SELECT * FROM t"
-
-
-def run_dray(server: minio.Server, source: str, home: Path) -> Run:
-    shutil.rmtree(home, ignore_errors=True)
-    home.mkdir()
-    environment = program.environment(home, server)
-    database = Path(environment["DRAY_HOME"], "projects/default/warehouse.duckdb")
-    run = measure.run([str(program.PROGRAM), "load", source, "d.t"], environment)
-    return Run(run.seconds, run.peak_memory, database, f"SELECT * EXCLUDE ({LINEAGE}) FROM d.t")
-
-
-def run_duckdb(pattern: Path, database: Path) -> Run:
-    database.unlink(missing_ok=True)
-    run = measure.run([sys.executable, "-m", "tools.baseline", str(database), str(pattern)], None)
-    return Run(float(run.printed), run.peak_memory, database)
-
-
-def fingerprint(database: Path, select: str) -> tuple[object, ...]:
-    """The columns with their types, the number of rows, and a hash of the rows that ignores their order."""
-    with lineitem.connect(database) as connection:
-        columns = [row[:2] for row in connection.execute(f"DESCRIBE {select}").fetchall()]
-        [(rows, digest)] = connection.execute(f"SELECT count(*), sum(hash(r)) FROM ({select}) AS r").fetchall()
-    return columns, rows, digest
-
-
-def tables_are_equal(dray: Run, peer: Run) -> bool:
-    ours, theirs = (fingerprint(run.database, run.select) for run in (dray, peer))
-    if ours != theirs:
-        print(f"The tables differ.\n  dray: {ours}\n  peer: {theirs}", file=sys.stderr)
-    return ours == theirs
-
-
-def upload(bucket: minio.Bucket, files: list[Path]) -> None:
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda path: bucket.put(path.name, path.read_bytes()), files))
-
-
-def settle(folder: Path) -> None:
-    """Neither loader should pay for writing out what came before it, or for the disk that its input lies on."""
-    os.sync()
-    for path in folder.rglob("*"):
-        with contextlib.suppress(OSError), path.open("rb", buffering=0) as file:
-            while file.read(MEGABYTE):
-                pass
-
-
-ROW = "{:<9}{:>7}{:>8} |{:>7}{:>8}{:>7}{:>7}  {:<7}|{:>6}{:>8}  {:<7}|{:>6}{:>8} | {}"
+ROW = "{:<17}{:>7}{:>6} |{:>7}{:>7}{:>6}{:>7} {:<7}|{:>5}{:>6} {:<7}|{:>5}{:>6} {:<7}| {}"
 
 
 def print_heading(repeats: int) -> None:
-    cores = len(os.sched_getaffinity(0))
-    print(f"Medians of {repeats} alternating runs on {cores} cores, which dray shares with MinIO.")
-    print("The ratio is the peer's time over dray's. The peer is DuckDB or, for ORC and Avro, dray on Parquet.")
-    print(f"dray's memory target is {MEMORY_TARGET // MEGABYTE} MB. DuckDB's peak includes Python.\n")
-    print(f"{'':24} | {'seconds':<37}| {'peak memory, MB':<22}| {'database, MB':<14}|")
+    print(f"Medians of {repeats} alternating runs on {len(os.sched_getaffinity(0))} cores, which the servers share.")
+    print("The ratio is the peer's time for a byte over dray's. docs/benchmarks.md names each peer.\n")
+    print(f"{'':30} | {'seconds':<34}| {'peak memory, MB':<18}| {'database, MB':<18}|")
     both = ["dray", "peer"]
-    print(ROW.format("workload", "files", "MB", *both, "ratio", "target", "", *both, "", *both, "tables"), flush=True)
+    print(ROW.format("workload", "files", "MB", *both, "ratio", "target", "", *both, "", *both, "", "tables"))
 
 
-def print_result(workload: Workload, files: list[Path], runs: tuple[list[Run], list[Run]], equal: bool) -> None:
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "MISSED"
+
+
+def print_result(workload: Workload, files: list[Path], runs: tuple[list[Run], list[Run]], tables: str) -> None:
     seconds = [statistics.median(run.seconds for run in side) for side in runs]
     peaks = [max(run.peak_memory for run in side) for side in runs]
-    ratio = seconds[1] / seconds[0]
+    sizes = [side[-1].database_size for side in runs]
+    copies = workload.dray.shape.copies
+    ratio = seconds[1] * copies / seconds[0]
     cells = [
         workload.name,
         len(files),
         sum(path.stat().st_size for path in files) // MEGABYTE,
-        *(f"{figure:.2f}" for figure in (*seconds, ratio)),
-        f"{workload.target:.2f}",
-        "met" if ratio >= workload.target else "MISSED",
-        *(peak // MEGABYTE for peak in peaks),
-        "met" if peaks[0] <= MEMORY_TARGET else "MISSED",
-        *(side[-1].database.stat().st_size // MEGABYTE for side in runs),
-        "equal" if equal else "DIFFERENT",
+        *(f"{figure:.2f}" for figure in (*seconds, ratio, workload.target)),
+        verdict(ratio >= workload.target),
+        *(peak // MEGABYTE or "" for peak in peaks),
+        verdict(peaks[0] <= (DUCKDB_MEMORY if isinstance(workload.dray, Dray) else POSTGRES_MEMORY)),
+        *(size // MEGABYTE or "" for size in sizes),
+        verdict(sizes[0] <= sizes[1] * copies * LARGEST_DATABASE) if sizes[0] else "",
     ]
-    print(ROW.format(*cells), flush=True)
+    print(ROW.format(*cells, tables), flush=True)
 
 
-def compare(workload: Workload, options: argparse.Namespace) -> bool:
-    shape = workload.scaled(options.scale)
-    folder = lineitem.generate(shape, options.folder)
-    files = sorted(folder.iterdir())
-    pattern = f"*.{shape.suffix}"
-    with tempfile.TemporaryDirectory(dir=options.folder) as scratch, minio.running(Path(scratch, "minio")) as server:
-        bucket = minio.Bucket(server, workload.name)
-        upload(bucket, files)
-        if workload.is_beside_parquet:
-            upload(bucket, sorted(lineitem.generate(replace(shape, suffix="parquet"), options.folder).iterdir()))
-        dray, peer = [], []
-        for _ in range(options.repeats):
-            settle(Path(scratch, "minio"))
-            dray.append(run_dray(server, bucket.url(pattern), Path(scratch, "home")))
-            if workload.is_beside_parquet:
-                settle(Path(scratch, "minio"))
-                peer.append(run_dray(server, bucket.url("*.parquet"), Path(scratch, "peer")))
-            else:
-                settle(folder)
-                peer.append(run_duckdb(folder / pattern, Path(scratch, "baseline.duckdb")))
-        equal = tables_are_equal(dray[-1], peer[-1])
-        print_result(workload, files, (dray, peer), equal)
-    return equal
+def compare(workload: Workload, stage: Stage, repeats: int) -> bool:
+    """The many copies take minutes, and are run once."""
+    runs: tuple[list[Run], list[Run]] = [], []
+    prints = []
+    for left in reversed(range(repeats if workload.dray.shape.copies == 1 else 1)):
+        for side, done in zip((workload.dray, workload.peer), runs, strict=True):
+            done.append(side.run(stage))
+            if not left:
+                prints.append(done[-1].fingerprint())
+    ours, theirs = prints
+    if ours != theirs:
+        print(f"The tables differ.\n  dray: {ours}\n  peer: {theirs}", file=sys.stderr)
+    tables = "DIFFERENT" if ours != theirs else "equal" if ours else ""
+    print_result(workload, list(stage.files(workload.dray.shape).iterdir()), runs, tables)
+    return ours == theirs
 
 
-def compare_in_postgres(workload: Workload, options: argparse.Namespace) -> bool:
-    files = sorted(lineitem.generate(workload.scaled(options.scale), options.folder).iterdir())
-    with tempfile.TemporaryDirectory(dir=options.folder) as scratch, minio.running(Path(scratch, "minio")) as server:
-        bucket = minio.Bucket(server, "rows")
-        upload(bucket, files)
-        settle(Path(scratch, "minio"))
-        return bench_postgres.compare(workload.name, workload.target, server, bucket, Path(scratch), options.repeats)
+def time_stages(stage: Stage, threads: int) -> list[float]:
+    """A run that finds nothing new, a dry run and a load each add stages to the one before."""
+    dray, home = Dray(ONE, (f"--threads={threads}",)), stage.new_home()
+    dry, whole, idle = (dray.load(stage, home, *flags).seconds for flags in (["--dry_run"], [], []))
+    return [idle, dry - idle, whole - dry]
+
+
+def print_stages(stage: Stage, repeats: int) -> None:
+    print(f"\n{'Stages of one_file':<19}{'start, list, plan':>18}{'fetch, decode':>18}{'write, commit':>18}")
+    for threads in 1, 2:
+        times = [
+            statistics.median(column)
+            for column in zip(*(time_stages(stage, threads) for _ in range(repeats)), strict=True)
+        ]
+        cells = (f"{seconds:.2f} s, {seconds / sum(times):3.0%}".rjust(18) for seconds in times)
+        print(f"--threads={threads:<9}{''.join(cells)}", flush=True)
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*(workload.name for workload in WORKLOADS + POSTGRES_WORKLOADS), "listing", "service"]
+    names = [*(workload.name for workload in WORKLOADS), "stages", "listing", "service"]
     parser = argparse.ArgumentParser(prog="make bench BENCH_FLAGS=", description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=names, default=names)
     parser.add_argument("--scale", type=float, default=1.0, help="the share of the full size to load (default: 1)")
@@ -185,26 +140,22 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.repeats < 1 or options.scale <= 0:
         parser.error("--repeats and --scale must be positive")
-    options.folder = options.folder.resolve()
     return options
 
 
 def main() -> None:
     options = parse_options()
     workloads = [workload for workload in WORKLOADS if workload.name in options.workloads]
-    if workloads:
-        print_heading(options.repeats)
-    results = [compare(workload, options) for workload in workloads]
-    workloads = [workload for workload in POSTGRES_WORKLOADS if workload.name in options.workloads]
-    if workloads:
-        bench_postgres.print_heading()
-    results += [compare_in_postgres(workload, options) for workload in workloads]
-    options.folder.mkdir(parents=True, exist_ok=True)
-    if "listing" in options.workloads:
-        with tempfile.TemporaryDirectory(dir=options.folder) as home:
-            bench_listing.compare(Path(home), options.scale)
-    if "service" in options.workloads:
-        bench_service.compare(options.folder, options.scale)
+    with Stage(options.folder.resolve(), options.scale) as stage:
+        if workloads:
+            print_heading(options.repeats)
+        results = [compare(workload, stage, options.repeats) for workload in workloads]
+        if "stages" in options.workloads:
+            print_stages(stage, options.repeats)
+        if "listing" in options.workloads:
+            bench_listing.compare(stage.new_home(), options.scale)
+        if "service" in options.workloads:
+            bench_service.compare(stage.folder, options.scale)
     sys.exit(0 if all(results) else 1)
 
 

@@ -11,11 +11,13 @@ from pathlib import Path
 
 import boto3
 import botocore.config
+from boto3.s3.transfer import TransferConfig
 
 ACCESS_KEY_ID = "dray-local"
 SECRET_ACCESS_KEY = "dray-local-secret"
 REGION = "us-east-1"
 
+MULTIPART_SIZE = 2**28
 START_SECONDS = 60
 START_ATTEMPTS = 3
 
@@ -34,6 +36,13 @@ class Bucket:
 
     def put(self, key: str, body: bytes | str) -> None:
         self.client.put_object(Bucket=self.name, Key=key, Body=body.encode() if isinstance(body, str) else body)
+
+    def upload(self, path: Path) -> None:
+        """Under the file's own name."""
+        if path.stat().st_size < MULTIPART_SIZE:
+            self.put(path.name, path.read_bytes())
+        else:
+            self.client.upload_file(str(path), self.name, path.name, Config=TransferConfig(multipart_chunksize=2**26))
 
     def delete(self, key: str) -> None:
         self.client.delete_object(Bucket=self.name, Key=key)

@@ -33,6 +33,10 @@ void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size) {
     return memory_resize(array, *capacity, size);
 }
 
+void *memory_copy(const void *bytes, size_t size) {
+    return bytes ? memcpy(memory_alloc(size), bytes, size) : NULL;
+}
+
 char *string_copy(const char *string) {
     return string ? memory_require(strdup(string)) : NULL;
 }

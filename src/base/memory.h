@@ -20,6 +20,7 @@ NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size);
 
 /* NULL gives NULL. */
+void *memory_copy(const void *bytes, size_t size);
 char *string_copy(const char *string);
 NEVER_NULL char *string_printf(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -64,9 +64,21 @@ static size_t multibyte_size(const unsigned char *p, size_t left) {
     return size;
 }
 
+#define ASCII_STRIDE 64
+
+static bool is_ascii_stride(const unsigned char *bytes) {
+    uint64_t words[ASCII_STRIDE / sizeof(uint64_t)], all = 0;
+    memcpy(words, bytes, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        all |= words[i];
+    return !(all & 0x8080808080808080);
+}
+
 size_t utf8_valid_prefix(Text text) {
     const unsigned char *bytes = (const unsigned char *)text.data;
     size_t at = 0;
+    while (text.size - at >= ASCII_STRIDE && is_ascii_stride(bytes + at))
+        at += ASCII_STRIDE;
     while (at < text.size) {
         if (bytes[at] >= 0x80) {
             size_t size = multibyte_size(bytes + at, text.size - at);

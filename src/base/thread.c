@@ -1,15 +1,9 @@
 #include "base/thread.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 
 #include "base/clock.h"
-
-size_t thread_core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
 
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument, Error *error) {
     sigset_t all, before;

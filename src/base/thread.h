@@ -7,9 +7,6 @@
 
 #include "base/error.h"
 
-/* The cores that this process may use. */
-size_t thread_core_count(void);
-
 /* Starts a thread that leaves signals to the main one. The caller joins it. */
 MUST_CHECK bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument, Error *error);
 

@@ -104,7 +104,7 @@ const Command LOAD_COMMAND = {
                "\n"
                "Exit status: 0 when all that matched is loaded, 1 when something failed, 2 for wrong usage.\n",
     .flags = FLAG_LIST(FLAG_PARAMS, FLAG_RUN_TIME, FLAG_REPLACE, FLAG_DRY_RUN, FLAG_MAX_ROWS, FLAG_AUTODETECT,
-                       FLAG_GROUP_BYTES),
+                       FLAG_GROUP_BYTES, FLAG_THREADS, FLAG_MEMORY_LIMIT),
     .groups = ALL_GROUPS,
     .most_words = 3,
     .is_local = true,

@@ -4,6 +4,7 @@
 #include "cli/client.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/limits.h"
 #include "cli/output.h"
 
 enum { EXIT_MISUSED = 2 };
@@ -36,7 +37,7 @@ static bool dispatch(Invocation *invocation, char **arguments, Error *error) {
         return invocation_switch(invocation, FLAG_HELP) || FAIL(error, ERROR_USAGE, "There is no command.");
     }
     console_init(invocation_switch(invocation, FLAG_QUIET));
-    return check_words(invocation, error) && check_place(invocation, error) &&
+    return check_words(invocation, error) && check_place(invocation, error) && limits_from_flags(invocation, error) &&
            invocation->command->run(invocation, error);
 }
 

@@ -33,6 +33,12 @@ void column_init(Column *column, const Field *field);
 void column_free(Column *column);
 void column_grow(Column *column);
 
+/* Makes room for so many more values. */
+static inline void column_reserve(Column *column, size_t count) {
+    while (column->capacity < column->length + count)
+        column_grow(column);
+}
+
 /* Forgets the values from `length` on, and any that was begun and not ended. */
 void column_truncate(Column *column, size_t length);
 

@@ -42,21 +42,5 @@ size_t moment_take_digits(Text *text, size_t most, int *value); /* returns how m
 bool moment_take_fraction(Text *text, Moment *moment);
 bool moment_take_zone(Text *text, Moment *moment);
 
-/* Reads YYYY-MM-DD inline. When it declines, moment_scan decides. */
-static inline ALWAYS_INLINE bool quick_date(Text text, int32_t *date) {
-    const char *p = text.data;
-    if (text.size != 10 || p[4] != '-' || p[7] != '-')
-        return false;
-    if (!(is_digit(p[0]) && is_digit(p[1]) && is_digit(p[2]) && is_digit(p[3]) && is_digit(p[5]) && is_digit(p[6]) &&
-          is_digit(p[8]) && is_digit(p[9])))
-        return false;
-    int year = (p[0] - '0') * 1000 + (p[1] - '0') * 100 + (p[2] - '0') * 10 + (p[3] - '0');
-    int month = (p[5] - '0') * 10 + (p[6] - '0'), day = (p[8] - '0') * 10 + (p[9] - '0');
-    if (year < 1 || month < 1 || month > 12 || day < 1 || (day > 28 && day > days_in_month(year, month)))
-        return false;
-    *date = date_from_civil(year, month, day);
-    return true;
-}
-
 /* Reads 0, or amounts of d, h, m and s in that order, such as 90m or 1d12h. */
 bool duration_parse(Text text, int64_t *duration);

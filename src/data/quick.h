@@ -81,29 +81,68 @@ static inline ALWAYS_INLINE bool quick_double(Text text, double *value) {
     return true;
 }
 
-static inline void quick_append_text(Column *column, Text text) {
-    if (text.size > QUICK_PADDING) {
-        column_append_text(column, text);
-        return;
-    }
-    memcpy(buffer_reserve(&column->bytes, QUICK_PADDING), text.data, QUICK_PADDING);
-    column_end_at(column, column->bytes.size += text.size);
+/* Turns eight digits, of which '0' has been taken, into four numbers of 16 bits. */
+static inline bool quick_pairs(uint64_t digits, uint64_t *pairs) {
+    *pairs = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    return !((digits | (digits + EVERY_BYTE(0x76))) & EVERY_BYTE(0x80));
+}
+
+/* YYYY-MM-DD */
+static inline ALWAYS_INLINE bool quick_date(Text text, int32_t *date) {
+    static const uint8_t LONGEST_MONTHS[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (text.size != 10)
+        return false;
+    uint64_t head = quick_word(text.data) ^ quick_word("0000-00-"), pairs;
+    uint64_t tail = (quick_word(text.data + 2) ^ EVERY_BYTE('0')) & UINT64_C(0xFFFF000000000000);
+    if ((head & UINT64_C(0xFF0000FF00000000)) ||
+        !quick_pairs((uint32_t)head | (head >> 8 & UINT64_C(0xFFFF00000000)) | tail, &pairs))
+        return false;
+    unsigned year = (uint8_t)pairs * 100U + (uint8_t)(pairs >> 16), month = (uint8_t)(pairs >> 32), day = pairs >> 48;
+    if (!year || month - 1 >= 12 || day - 1 >= LONGEST_MONTHS[month - 1] ||
+        (UNLIKELY(pairs >> 32 == (29 << 16 | 2)) && days_in_month((int)year, 2) < 29))
+        return false;
+    *date = date_from_civil((int)year, (int)month, (int)day);
+    return true;
+}
+
+/* A date, a space or T, and HH:MM:SS with up to six more digits. A TIMESTAMP then has Z, +00 or +00:00. */
+bool quick_moment(Text text, Type type, int64_t *time);
+
+/* For INT64, FLOAT64, DATE, DATETIME and TIMESTAMP. *value is as a column holds it. */
+static inline ALWAYS_INLINE bool quick_fixed(Type type, Text text, void *value) {
+    return type == TYPE_INT64     ? quick_int64(text, value)
+           : type == TYPE_FLOAT64 ? quick_double(text, value)
+           : type == TYPE_DATE ? quick_date(text, value)
+                               : (type == TYPE_TIMESTAMP || type == TYPE_DATETIME) && quick_moment(text, type, value);
+}
+
+/* The buffer has room for the text, and QUICK_PADDING. */
+static inline ALWAYS_INLINE void quick_copy(char *to, Text text) {
+    memcpy(to, text.data, QUICK_PADDING);
+    for (size_t at = QUICK_PADDING; at < text.size; at += QUICK_PADDING)
+        memcpy(to + at, text.data + at, QUICK_PADDING);
 }
 
 /* Appends the value, or nothing. It holds only for fields of which value_rules_are_usual says so. */
 static inline ALWAYS_INLINE bool quick_append(Column *column, Type type, Text text) {
-    int64_t integer;
-    double real;
-    int32_t date;
-    if (type == TYPE_STRING)
-        quick_append_text(column, text);
-    else if (type == TYPE_INT64 && quick_int64(text, &integer))
-        COLUMN_APPEND(column, int64_t, integer);
-    else if (type == TYPE_FLOAT64 && quick_double(text, &real))
-        COLUMN_APPEND(column, double, real);
-    else if (type == TYPE_DATE && quick_date(text, &date))
-        COLUMN_APPEND(column, int32_t, date);
-    else
+    union {
+        int64_t integer;
+        double real;
+        int32_t date;
+    } value;
+    if (type == TYPE_STRING) {
+        quick_copy(buffer_reserve(&column->bytes, text.size + QUICK_PADDING), text);
+        column_end_at(column, column->bytes.size += text.size);
+    } else if (type == TYPE_BOOL && (text_equals(text, text_of("true")) || text_equals(text, text_of("false")))) {
+        column_append_bool(column, text.data[0] == 't');
+    } else if (!quick_fixed(type, text, &value)) {
         return false;
+    } else if (type == TYPE_DATE) {
+        COLUMN_APPEND(column, int32_t, value.date);
+    } else if (type == TYPE_FLOAT64) {
+        COLUMN_APPEND(column, double, value.real);
+    } else {
+        COLUMN_APPEND(column, int64_t, value.integer);
+    }
     return true;
 }

@@ -31,15 +31,22 @@ void table_add_own_columns(const TableShape *shape, Schema *schema) {
         schema_add(schema, &(Field){.name = COLUMN_ROW_KEY, .type = TYPE_STRING});
 }
 
+static int64_t *extend(Column *column, size_t count) {
+    column_reserve(column, count);
+    column->length += count;
+    return (int64_t *)column->values + column->length - count;
+}
+
 void table_append_lineage(const TableShape *shape, int64_t file_id, const char *key, int64_t partition_time,
                           Batch *batch) {
     if (!shape->has_lineage)
         return;
     Column *own = batch->columns + shape->schema.count;
-    for (size_t row = 0; row < batch->rows; row++) {
-        COLUMN_APPEND(&own[0], int64_t, file_id);
-        COLUMN_APPEND(&own[1], int64_t, batch->ordinals[row]);
-        COLUMN_APPEND(&own[2], int64_t, partition_time);
+    int64_t *files = extend(&own[0], batch->rows), *times = extend(&own[2], batch->rows);
+    memcpy(extend(&own[1], batch->rows), batch->ordinals, batch->rows * sizeof(int64_t));
+    for (size_t row = 0, count = batch->rows; row < count; row++) {
+        files[row] = file_id;
+        times[row] = partition_time;
     }
     for (size_t row = 0; shape->has_row_key && row < batch->rows; row++) {
         decimal_print(batch->ordinals[row], 0, &own[3].bytes);

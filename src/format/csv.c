@@ -1,22 +1,23 @@
 /* Delimited text: CSV, TSV and TXT. */
 #include "base/memory.h"
-#include "format/csv_columns.h"
+#include "format/csv_block.h"
 #include "format/saved_layout.h"
 
 typedef struct Csv {
     TextInput *input;
     const FormatOptions *options;
-    Text null_marker; /* its size is SIZE_MAX when there is none */
+    NullRule null_rule;
     Layout layout;
     CellMap map;
-    Record record;
+    Block block;
+    size_t block_limit; /* a bad record wastes the rest of its block, so the next ones start small */
     Buffer scratch;
 } Csv;
 
 static void pass_record(Csv *csv) {
     Window *window = &csv->input->window;
-    window->at = csv->record.next;
-    window->line += csv->record.inner_line_breaks + 1;
+    window->at = csv->block.cells.next;
+    window->line += csv->block.cells.inner_line_breaks + 1;
 }
 
 /* Whether a record with a stray quote may have swallowed others, so that dropping it would drop them uncounted. */
@@ -31,7 +32,7 @@ static bool has_unknown_extent(const Record *record) {
 static bool check_record(Csv *csv, Error *error) {
     Window *window = &csv->input->window;
     Rows *rows = &csv->input->rows;
-    const Record *record = &csv->record;
+    const Record *record = &csv->block.cells;
     if (UNLIKELY(record->fault != SPLIT_FINE)) {
         const char *reason =
             record->fault == SPLIT_UNCLOSED_QUOTE ? "a quote is never closed" : "text follows a closing quote";
@@ -53,11 +54,11 @@ static bool check_record(Csv *csv, Error *error) {
 }
 
 static void check_width(Csv *csv) {
-    size_t count = csv->record.count, needed = csv->map.width;
+    size_t count = csv->block.cells.count, needed = csv->map.width;
     while (count < needed && csv->map.columns[needed - 1] == CELL_SPARE)
         needed--;
     bool is_long = count > needed;
-    if (is_long && count == needed + csv->layout.blank_cells && record_is_blank_from(&csv->record, needed))
+    if (is_long && count == needed + csv->layout.blank_cells && record_is_blank_from(&csv->block.cells, needed))
         return;
     if (count == needed || (is_long ? csv->options->ignore_unknown_values : csv->options->allow_jagged_rows))
         return;
@@ -70,91 +71,129 @@ static void check_width(Csv *csv) {
                needed, needed == 1 ? "is" : "are");
 }
 
-/* Quotes keep a cell from being null. So does a null marker for an empty cell, as in BigQuery. */
-static inline void put_cell(Csv *csv, size_t column, const Cell *cell) {
+static inline void put_cell(Csv *csv, size_t position, const Cell *cell) {
     Rows *rows = &csv->input->rows;
-    if (UNLIKELY(cell->raw.size == 0 || cell->raw.size == csv->null_marker.size) && !cell->quoted) {
-        bool keeps_empty = csv->options->keep_empty_strings || csv->null_marker.size != SIZE_MAX;
-        if (text_equals(cell->raw, csv->null_marker) || (cell->raw.size == 0 && !keeps_empty)) {
-            rows_put_null(rows, column);
-            return;
-        }
-    }
-    rows_put(rows, column, cell_text(&csv->layout.dialect, cell, &csv->scratch), VALUE_CELL);
+    const size_t *column = &csv->map.columns[position];
+    if (UNLIKELY(*column == CELL_SPARE) && text_trim(cell->raw).size)
+        cell_map_use_spare(&csv->map, csv->input, position);
+    if (UNLIKELY(*column >= CELL_SPARE))
+        return;
+    if (cell_is_null(cell, csv->null_rule))
+        rows_put_null(rows, *column);
+    else
+        rows_put(rows, *column, cell_text(&csv->layout.dialect, cell, &csv->scratch), VALUE_CELL);
 }
 
-static void put_cells(Csv *csv) {
-    Rows *rows = &csv->input->rows;
-    const Cell *cells = csv->record.cells;
-    const size_t *columns = csv->map.columns;
-    size_t present = MIN(csv->record.count, csv->map.width);
-    for (size_t i = 0; i < present; i++) {
-        if (UNLIKELY(columns[i] == CELL_SPARE) && text_trim(cells[i].raw).size)
-            cell_map_use_spare(&csv->map, csv->input, i);
-        if (LIKELY(columns[i] < CELL_SPARE))
-            put_cell(csv, columns[i], &cells[i]);
-    }
-    for (size_t i = present; i < csv->map.width; i++)
-        if (columns[i] < CELL_SPARE)
-            rows_put_absent(rows, columns[i]);
+/* For the columns that none of a record's `count` cells goes to. */
+static inline void put_absent(Csv *csv, size_t count) {
+    for (size_t i = count; i < csv->map.width; i++)
+        if (csv->map.columns[i] < CELL_SPARE)
+            rows_put_absent(&csv->input->rows, csv->map.columns[i]);
     for (size_t i = 0; i < csv->map.absent_count; i++)
-        rows_put_absent(rows, csv->map.absent[i]);
+        rows_put_absent(&csv->input->rows, csv->map.absent[i]);
 }
 
-static bool csv_step(void *state, bool *ended, Error *error) {
-    Csv *csv = state;
-    Window *window = &csv->input->window;
+static bool read_irregular_record(Csv *csv, Error *error) {
     Rows *rows = &csv->input->rows;
-    if (UNLIKELY(window->at == window->size && window->ended)) {
-        *ended = true;
-        return true;
-    }
-    if (UNLIKELY(!csv_split(&csv->layout.dialect, window, window->at, &csv->record)))
-        return window_fill(window, error);
-    if (LIKELY(!record_is_blank(&csv->record))) {
+    const Record *record = &csv->block.cells;
+    if (!record_is_blank(record)) {
         if (!check_record(csv, error))
             return false;
-        if (UNLIKELY(csv->record.count != csv->map.width))
+        if (record->count != csv->map.width)
             check_width(csv);
-        if (LIKELY(!rows->spoiled))
-            put_cells(csv);
-        if (!rows_end(rows, window->line, csv->record.raw, error))
+        if (!rows->spoiled) {
+            for (size_t i = 0; i < MIN(record->count, csv->map.width); i++)
+                put_cell(csv, i, &record->cells[i]);
+            put_absent(csv, record->count);
+        }
+        if (!rows_end(rows, csv->input->window.line, record->raw, error))
             return false;
     }
     pass_record(csv);
     return true;
 }
 
+static bool read_block(Csv *csv, Error *error) {
+    Window *window = &csv->input->window;
+    Rows *rows = &csv->input->rows;
+    Block *block = &csv->block;
+    block_store(block, &csv->layout.dialect, &csv->map, csv->null_rule, rows);
+    size_t first = rows->batch->rows;
+    for (size_t i = 0; i < block->count && rows->batch->rows == first + i; i++) {
+        for (const Leftover *left = block->leftovers; left < block->leftovers + block->leftover_count; left++)
+            if (left->first <= i)
+                put_cell(csv, left->position, &block->cells.cells[i * csv->map.width + left->position]);
+        put_absent(csv, csv->map.width);
+        if (!rows_end(rows, window->line, block->records[i].raw, error))
+            return false;
+        window->at = block->records[i].next;
+        window->line += block->records[i].lines;
+    }
+    csv->block_limit = rows->batch->rows == first + block->count ? MIN(csv->block_limit * 2, BATCH_MAX_ROWS) : 1;
+    return true;
+}
+
+static bool csv_step(void *state, bool *ended, Error *error) {
+    Csv *csv = state;
+    Window *window = &csv->input->window;
+    const Batch *batch = csv->input->rows.batch;
+    if (window->at == window->size && window->ended) {
+        *ended = true;
+        return true;
+    }
+    size_t most = MIN(csv->block_limit, batch->row_limit - batch->rows);
+    if (!block_split(&csv->block, &csv->layout.dialect, window, csv->map.width, most))
+        return window_fill(window, error);
+    return csv->block.count ? read_block(csv, error) : read_irregular_record(csv, error);
+}
+
 static bool csv_open(TextInput *input, void **state, Error *error) {
     Csv *csv = *state = NEW(Csv);
     csv->input = input;
     csv->options = input->job->options;
-    csv->null_marker = csv->options->null_marker ? text_of(csv->options->null_marker) : (Text){"", SIZE_MAX};
+    csv->null_rule = null_rule_of(csv->options);
+    csv->block_limit = 1;
     if (!csv_detect_layout(input, &csv->layout, error))
         return false;
     if (csv->layout.is_empty)
         return true;
+    const Dialect *dialect = &csv->layout.dialect;
+    if (dialect->quoted_newlines && dialect->quote != NO_CHARACTER)
+        input->quote = (char)dialect->quote;
     input->rows.is_verbatim = true;
-    rows_set_delimiter(&input->rows, csv->layout.dialect.delimiter[0]);
-    csv_split(&csv->layout.dialect, &input->window, input->window.at, &csv->record);
+    rows_set_delimiter(&input->rows, dialect->delimiter[0]);
+    csv_split(dialect, &input->window, input->window.at, &csv->block.cells);
     if (csv->layout.has_header && !check_record(csv, error))
         return false;
     if (input->rows.spoiled)
         return rows_fail_object(&input->rows, input->window.line, error);
-    if (!cell_map_build(&csv->map, input, &csv->layout, &csv->record, error))
+    if (!cell_map_build(&csv->map, input, &csv->layout, &csv->block.cells, error))
         return false;
-    layout_save(&csv->layout, &csv->map, csv->record.raw, input->job->target, &input->rows.layout);
+    layout_save(&csv->layout, &csv->map, csv->block.cells.raw, input->job->target, &input->rows.layout);
     if (csv->layout.has_header)
         pass_record(csv);
     return true;
 }
 
+static void *csv_follow(const void *state, TextInput *input) {
+    const Csv *lead = state;
+    Csv *csv = NEW(Csv);
+    *csv = (Csv){input, lead->options, lead->null_rule, lead->layout, .block_limit = BATCH_MAX_ROWS};
+    cell_map_copy(&csv->map, &lead->map);
+    return csv;
+}
+
+static bool csv_is_in_step(const void *lead, const void *follower) {
+    const CellMap *ours = &((const Csv *)lead)->map, *theirs = &((const Csv *)follower)->map;
+    return memcmp(ours->columns, theirs->columns, ours->width * sizeof(size_t)) == 0;
+}
+
 static void csv_close(void *state) {
     Csv *csv = state;
     cell_map_free(&csv->map);
-    free(csv->record.cells);
+    block_free(&csv->block);
     buffer_free(&csv->scratch);
     free(csv);
 }
 
-const TextFormat CSV_FORMAT = {csv_open, csv_step, csv_close};
+const TextFormat CSV_FORMAT = {csv_open, csv_step, csv_follow, csv_is_in_step, csv_close};

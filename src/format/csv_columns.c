@@ -137,6 +137,12 @@ void cell_map_use_spare(CellMap *map, TextInput *input, size_t position) {
                    "cell %zu holds a value, and the header gives it no name.", position + 1);
 }
 
+void cell_map_copy(CellMap *to, const CellMap *from) {
+    *to = *from;
+    to->columns = memory_copy(from->columns, from->width * sizeof(size_t));
+    to->absent = memory_copy(from->absent, from->absent_count * sizeof(size_t));
+}
+
 void cell_map_free(CellMap *map) {
     free(map->columns);
     free(map->absent);

@@ -21,4 +21,5 @@ MUST_CHECK bool cell_map_build(CellMap *map, TextInput *input, const Layout *lay
 /* Finds a place for a spare cell that turns out to hold something, or spoils the record. */
 void cell_map_use_spare(CellMap *map, TextInput *input, size_t position);
 
+void cell_map_copy(CellMap *to, const CellMap *from);
 void cell_map_free(CellMap *map);

@@ -1,7 +1,6 @@
 #include "format/csv_split.h"
 
 #include "base/memory.h"
-#include "data/quick.h"
 
 typedef struct Splitter {
     const Dialect *dialect;
@@ -105,14 +104,33 @@ static inline Cell *add_cell(Record *record) {
     return &record->cells[record->count++];
 }
 
-bool csv_split(const Dialect *dialect, const Window *window, size_t offset, Record *record) {
+/* The hot loop: takes the cells that hold no mark and end at a delimiter. Returns the start of the first other one. */
+static inline size_t take_plain_cells(Splitter *splitter, size_t start) {
+    Record *record = splitter->record;
+    const char *data = splitter->window->data, delimiter = splitter->dialect->delimiter[0];
+    size_t count = record->count, capacity = record->capacity;
+    Cell *cells = record->cells;
+    for (MarkCursor marks = splitter->marks; count < capacity; splitter->marks = marks) {
+        size_t end = marks_next(&marks);
+        if (data[end] != delimiter)
+            break;
+        cells[count++] = (Cell){.raw = {data + start, end - start}};
+        start = end + 1;
+    }
+    record->count = count;
+    return start;
+}
+
+bool csv_split_more(const Dialect *dialect, const Window *window, size_t offset, Record *record) {
     Splitter splitter = {dialect, window, record, marks_from(window, offset)};
     const char *data = window->data;
-    record->count = 0;
+    const bool has_plain_cells = dialect->delimiter_size == 1 && !dialect->skips_spaces;
     record->inner_line_breaks = 0;
     record->fault = SPLIT_FINE;
     size_t end;
     for (size_t start = offset;; start = end + dialect->delimiter_size) {
+        if (LIKELY(has_plain_cells))
+            start = take_plain_cells(&splitter, start);
         Cell *cell = add_cell(record);
         cell->quoted = cell->escaped = false;
         while (UNLIKELY(dialect->skips_spaces) && data[start] == ' ')
@@ -135,15 +153,27 @@ bool csv_split(const Dialect *dialect, const Window *window, size_t offset, Reco
     return whole || window->ended;
 }
 
-Text cell_unescape(const Dialect *dialect, const Cell *cell, Buffer *scratch) {
-    buffer_clear(scratch);
-    char *out = buffer_reserve(scratch, cell->raw.size + QUICK_PADDING);
+/* Most escaped cells are long text with a few doubled quotes. */
+static size_t undouble_quotes(Text text, char quote, char *out) {
+    char *end = out;
+    for (const char *found; (found = memchr(text.data, quote, text.size));) {
+        size_t size = (size_t)(found + 1 - text.data);
+        end = mempcpy(end, text.data, size);
+        text = text_after(text, MIN(size + 1, text.size));
+    }
+    return (size_t)((char *)mempcpy(end, text.data, text.size) - out);
+}
+
+size_t cell_unescape(const Dialect *dialect, const Cell *cell, char *out) {
+    if (dialect->escape == NO_CHARACTER)
+        return undouble_quotes(cell->raw, (char)dialect->quote, out);
+    size_t size = 0;
     const unsigned char *p = (const unsigned char *)cell->raw.data, *end = p + cell->raw.size;
     for (; p < end; p++) {
         if (p + 1 < end &&
             (*p == dialect->escape ? can_be_escaped(dialect, p[1]) : cell->quoted && *p == dialect->quote))
             p++;
-        out[scratch->size++] = (char)*p;
+        out[size++] = (char)*p;
     }
-    return buffer_text(scratch);
+    return size;
 }

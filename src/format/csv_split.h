@@ -2,7 +2,7 @@
  * end a cell. */
 #pragma once
 
-#include "base/buffer.h"
+#include "data/quick.h"
 #include "format/window.h"
 
 #define MAX_DELIMITER_SIZE 8
@@ -39,14 +39,26 @@ typedef struct Record {
 /* The window's marks must be those of dialect_needles. */
 Needles dialect_needles(const Dialect *dialect);
 
-/* Splits the record that begins at `offset`. Returns false if the window does not hold all of it yet. */
-bool csv_split(const Dialect *dialect, const Window *window, size_t offset, Record *record);
+/* Splits the record that begins at `offset`, and adds its cells to those that `record` has. Returns false if the window
+ * does not hold all of it yet. */
+bool csv_split_more(const Dialect *dialect, const Window *window, size_t offset, Record *record);
 
-Text cell_unescape(const Dialect *dialect, const Cell *cell, Buffer *scratch);
+/* The same, in place of those cells. */
+static inline bool csv_split(const Dialect *dialect, const Window *window, size_t offset, Record *record) {
+    record->count = 0;
+    return csv_split_more(dialect, window, offset, record);
+}
+
+/* Writes the value of an escaped cell, which is no longer than the cell, and returns its size. */
+size_t cell_unescape(const Dialect *dialect, const Cell *cell, char *out);
 
 /* The cell's value, borrowed from the window or from `scratch`. It has QUICK_PADDING. */
 static inline Text cell_text(const Dialect *dialect, const Cell *cell, Buffer *scratch) {
-    return UNLIKELY(cell->escaped) ? cell_unescape(dialect, cell, scratch) : cell->raw;
+    if (LIKELY(!cell->escaped))
+        return cell->raw;
+    buffer_clear(scratch);
+    scratch->size = cell_unescape(dialect, cell, buffer_reserve(scratch, cell->raw.size + QUICK_PADDING));
+    return buffer_text(scratch);
 }
 
 static inline bool record_is_blank_from(const Record *record, size_t first) {

@@ -9,7 +9,7 @@
 #include "format/decompress.h"
 #include "format/recognise.h"
 #include "format/spool.h"
-#include "format/text_decoder.h"
+#include "format/text_team.h"
 #include "format/typed_decoder.h"
 
 /* Uploaders sometimes compress what was compressed already. */
@@ -38,8 +38,9 @@ struct Decoder {
     Target target;
     Content object;
     Expansion expansions[MAX_LAYERS];
+    TextTeam *team; /* if the object is text */
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* threads take turns at an archive */
     struct {
         Content entry;
         bool ended;
@@ -119,6 +120,7 @@ bool decoder_open(const DecodeJob *job, Stream *source, Decoder **decoder, Error
         decoder_close(opened);
         return false;
     }
+    opened->team = opened->object.text ? text_team_new(opened->object.text) : NULL;
     *decoder = opened;
     return true;
 }
@@ -163,14 +165,15 @@ static bool next_of_archive(Decoder *decoder, Batch *batch, Error *error) {
 bool decoder_next(Decoder *decoder, Batch *batch, bool *ended, Error *error) {
     if (decoder->object.typed)
         return typed_decoder_next(decoder->object.typed, batch, ended, error);
+    if (decoder->team)
+        return text_team_next(decoder->team, batch, ended, error);
     pthread_mutex_lock(&decoder->lock);
     Error *failure = &decoder->locked.failure;
     bool ok = failure->class == ERROR_NONE;
     if (!ok)
         *error = *failure;
     else if (!decoder->locked.ended)
-        ok = decoder->object.archive ? next_of_archive(decoder, batch, error)
-                                     : next_of(&decoder->object, batch, &decoder->locked.ended, error);
+        ok = next_of_archive(decoder, batch, error);
     if (!ok)
         *failure = *error;
     *ended = decoder->locked.ended;
@@ -181,6 +184,7 @@ bool decoder_next(Decoder *decoder, Batch *batch, bool *ended, Error *error) {
 void decoder_close(Decoder *decoder) {
     if (!decoder)
         return;
+    text_team_free(decoder->team);
     close_entry(&decoder->locked.entry);
     close_content(&decoder->object);
     pthread_mutex_destroy(&decoder->lock);

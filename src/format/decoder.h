@@ -1,6 +1,5 @@
 /* Turns the bytes of one object into batches. Compression, encoding and format are detected unless they are set.
- * Many threads may call decoder_next at once: they take turns at text, and read the parts of other formats side by
- * side. */
+ * Many threads may call decoder_next at once: they read chunks of text, or the parts of other formats, side by side. */
 #pragma once
 
 #include "data/batch.h"

@@ -14,6 +14,31 @@ void habits_free(HabitReader *reader) {
     free(reader->assumed);
 }
 
+static size_t assumed_size(const HabitReader *reader) {
+    return reader->assumed ? reader->job->target->schema->count * sizeof *reader->assumed : 0;
+}
+
+void habits_follow(HabitReader *reader, const HabitReader *lead) {
+    const DecodeJob *job = reader->job;
+    const HabitList *proven = &lead->job->findings->habits;
+    job->findings->habits = (HabitList){memory_copy(proven->items, proven->count * sizeof(Habits)), proven->count};
+    *reader = *lead;
+    reader->job = job;
+    reader->assumed = memory_copy(lead->assumed, assumed_size(lead));
+}
+
+static bool are_same(const void *a, size_t a_size, const void *b, size_t b_size) {
+    return a_size == b_size && (!a_size || memcmp(a, b, a_size) == 0);
+}
+
+bool habits_are_in_step(const HabitReader *lead, const HabitReader *follower) {
+    const HabitList *ours = &lead->job->findings->habits, *theirs = &follower->job->findings->habits;
+    return lead->in_object == follower->in_object && lead->date_styles == follower->date_styles &&
+           lead->used == follower->used &&
+           are_same(lead->assumed, assumed_size(lead), follower->assumed, assumed_size(follower)) &&
+           are_same(ours->items, ours->count * sizeof(Habits), theirs->items, theirs->count * sizeof(Habits));
+}
+
 static bool is_known(const HabitReader *reader, size_t column) {
     return column < reader->job->known_habits.count;
 }

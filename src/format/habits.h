@@ -29,6 +29,12 @@ typedef struct HabitReader {
 void habits_init(HabitReader *reader, const DecodeJob *job);
 void habits_free(HabitReader *reader);
 
+/* Makes a new reader, whose findings have no habits yet, know what the lead does. */
+void habits_follow(HabitReader *reader, const HabitReader *lead);
+
+/* Whether the follower has learnt and assumed nothing since. */
+bool habits_are_in_step(const HabitReader *lead, const HabitReader *follower);
+
 /* `field` is NULL for a new column, and `column` NOT_FOUND for a nested field. */
 Sense habits_read(HabitReader *reader, size_t column, const Field *field, Text text, Spelling *spelling);
 

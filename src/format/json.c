@@ -246,6 +246,23 @@ static bool json_open(TextInput *input, void **state, Error *error) {
     return true;
 }
 
+static void *json_follow(const void *lead, TextInput *input) {
+    Json *json = memory_copy(lead, sizeof *json);
+    json->input = input;
+    json->arena = (Arena){0};
+    json_record_reader_init(&json->reader, input);
+    return json;
+}
+
+/* Which of two keys that clean alike gets which column depends on the records before. */
+static bool json_is_in_step(const void *lead, const void *follower) {
+    const Json *a = lead, *b = follower;
+    return a->depth == b->depth && a->in_array == b->in_array && a->needs_comma == b->needs_comma &&
+           a->found_path == b->found_path && a->has_arrays == b->has_arrays && a->shares_lines == b->shares_lines &&
+           !a->last_record_line == !b->last_record_line && !a->reader.keys.has_separated &&
+           !b->reader.keys.has_separated;
+}
+
 static void json_close(void *state) {
     Json *json = state;
     json_record_reader_free(&json->reader);
@@ -253,4 +270,4 @@ static void json_close(void *state) {
     free(json);
 }
 
-const TextFormat JSON_FORMAT = {json_open, json_step, json_close};
+const TextFormat JSON_FORMAT = {json_open, json_step, json_follow, json_is_in_step, json_close};

@@ -41,6 +41,7 @@ bool json_keys_separate(JsonKeys *keys, JsonKey *earlier, JsonKey *later) {
     Binder *binder = &keys->input->binder;
     bool earlier_owns = binder_find_exact(binder, earlier->name) == earlier->column;
     bool later_owns = binder_find_exact(binder, later->name) == later->column;
+    keys->has_separated = true;
     keys->is_rereading = later_owns && !earlier_owns;
     return bind(keys, keys->is_rereading ? earlier : later, true);
 }
@@ -49,7 +50,7 @@ void json_keys_trim(JsonKeys *keys) {
     /* A second reading needs what the first has found, or it would ask for a third. */
     if (!keys->is_rereading && (keys->count > MAX_REMEMBERED || keys->bytes > MAX_REMEMBERED_BYTES)) {
         json_keys_free(keys);
-        *keys = (JsonKeys){.input = keys->input};
+        *keys = (JsonKeys){.input = keys->input, .has_separated = keys->has_separated};
     }
     keys->is_rereading = false;
 }

@@ -25,7 +25,7 @@ typedef struct JsonKeys {
     TextMap by_name;
     JsonKey **keys;
     size_t count, capacity, bytes;
-    bool is_rereading;
+    bool is_rereading, has_separated;
     Arena arena;
 } JsonKeys;
 

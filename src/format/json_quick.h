@@ -26,7 +26,7 @@ static inline const char *pass_spaces(const char *at) {
 static inline const char *find_value(const Window *window, const char *start, Type type, Text *text) {
     if (*start != '"') {
         *text = (Text){start, quick_find(start, ',', '}')};
-        return type_in(type, TYPES_NUMBER) ? start + text->size : NULL;
+        return type_in(type, TYPES_NUMBER | TYPE_BIT(TYPE_BOOL)) ? start + text->size : NULL;
     }
     /* Only a date will be taken, and that has no escapes. */
     if (type == TYPE_DATE) {

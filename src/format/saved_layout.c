@@ -40,7 +40,7 @@ const char *layout_recall(Text saved, const Target *target, FormatOptions *optio
     bool is_sound = moment_take_digits(&saved, 1, &skips_spaces) && moment_take_char(&saved, ' ') &&
                     moment_take_digits(&saved, 8, &blank_cells) && moment_take_char(&saved, ' ');
     const char *end = is_sound ? memchr(saved.data, '\n', MIN(saved.size, MAX_DELIMITER_SIZE + 1)) : NULL;
-    if (!end || end == saved.data)
+    if (!end || end == saved.data || memchr(saved.data, '\0', (size_t)(end - saved.data)))
         return "the ledger's record of its layout is damaged.";
     Text rest = text_after(saved, (size_t)(end + 1 - saved.data));
     bool is_by_name = moment_take_char(&rest, 'H');

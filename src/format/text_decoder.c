@@ -2,18 +2,9 @@
 
 #include "base/memory.h"
 #include "data/json_text.h"
-#include "format/text_format.h"
 
 /* Bounds a batch's memory, and the time between looks at whether the run was cancelled. */
 #define BATCH_INPUT_SIZE (4 * MIB)
-#define BATCH_WEIGHT (16 * MIB)
-
-struct TextDecoder {
-    const char *layers;
-    const TextFormat *format;
-    void *state;
-    TextInput input;
-};
 
 bool fail_too_many_columns(const TextInput *input, Error *error) {
     error_set(error, ERROR_DATA, "%s line %ju: there are more than 10,000 columns.", input->job->name,
@@ -92,14 +83,17 @@ bool text_decoder_next(TextDecoder *decoder, Batch *batch, bool *ended, Error *e
     return !is_first || window->passed + window->size == 0 || constants_add_columns(input->job, &input->binder, error);
 }
 
-void text_decoder_close(TextDecoder *decoder) {
-    if (!decoder)
-        return;
+void text_decoder_clear(TextDecoder *decoder) {
     if (decoder->state)
         decoder->format->close(decoder->state);
     rows_free(&decoder->input.rows);
     binder_free(&decoder->input.binder);
     window_free(&decoder->input.window);
     buffer_free(&decoder->input.detected);
+}
+
+void text_decoder_close(TextDecoder *decoder) {
+    if (decoder)
+        text_decoder_clear(decoder);
     free(decoder);
 }

@@ -7,6 +7,9 @@
 #include "format/rows.h"
 #include "format/window.h"
 
+/* A batch ends once its `batch_weight` reaches this. */
+#define BATCH_WEIGHT (16 * MIB)
+
 typedef struct TextInput {
     const DecodeJob *job;
     Window window;
@@ -14,6 +17,7 @@ typedef struct TextInput {
     Rows rows;
     size_t batch_weight; /* the format adds memory that its values take out of proportion to their text */
     Buffer detected;     /* the format adds what it found out, in words */
+    char quote;          /* the format sets it if a line break between two of them probably ends no record */
 } TextInput;
 
 typedef struct TextFormat {
@@ -22,6 +26,12 @@ typedef struct TextFormat {
 
     /* Reads one record into input->rows, or takes one other step forward. */
     bool (*step)(void *state, bool *ended, Error *error);
+
+    /* The state of one that reads on from where `lead` is, into another input. It borrows from `lead`. */
+    void *(*follow)(const void *lead, TextInput *input);
+
+    /* Whether the lead would be as it is, had it read what the follower has. */
+    bool (*is_in_step)(const void *lead, const void *follower);
 
     void (*close)(void *state);
 } TextFormat;

@@ -15,6 +15,8 @@ struct Ranges {
 
     /* Reads exactly `size` bytes, which must lie within the object. */
     bool (*read)(Ranges *ranges, uint64_t offset, void *bytes, size_t size, Error *error);
+
+    bool reads_ahead; /* all of it will be read, and reads are slow enough to be worth starting early */
 };
 
 /* Borrowed until the file closes. A format gets the one of `stream` and `ranges` that it asks for. */

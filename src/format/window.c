@@ -58,6 +58,8 @@ static bool guess_encoding(Window *window) {
 
 bool window_fill(Window *window, Error *error) {
     size_t kept = window->size - window->at;
+    if (!window->source)
+        return FAIL(error, ERROR_CANCELLED, "The window has no more text.");
     if (kept > MAX_RECORD_SIZE) {
         error_set(error, ERROR_DATA, "%s line %ju: the record is longer than 100 MB.", window->name,
                   (uintmax_t)window->line);
@@ -82,6 +84,34 @@ bool window_fill(Window *window, Error *error) {
     }
     window->valid_size = is_ascii ? window->size : utf8_valid_prefix(window_rest(window));
     return true;
+}
+
+void window_put_back(Window *window, Text records) {
+    size_t kept = window->size - window->at;
+    if (records.size + kept > window->capacity)
+        resize(window, records.size + kept);
+    memmove(window->data + records.size, window->data + window->at, kept);
+    memcpy(window->data, records.data, records.size);
+    window->passed = window->passed + window->at - records.size;
+    window->valid_size = records.size + window->valid_size - MIN(window->at, window->valid_size);
+    window->size = records.size + kept;
+    window->at = 0;
+    mark(window);
+}
+
+void window_empty(Window *window) {
+    window->at = window->size = 0;
+}
+
+void window_append(Window *window, Text text) {
+    if (window->size + text.size > window->capacity)
+        resize(window, MAX(window->size + text.size, window->capacity * 2));
+    memcpy(window->data + window->size, text.data, text.size);
+    window->valid_size = window->size += text.size;
+}
+
+void window_mark(Window *window) {
+    mark(window);
 }
 
 void window_set_needles(Window *window, Needles needles) {

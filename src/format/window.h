@@ -29,6 +29,15 @@ void window_free(Window *window);
  * ERROR_DATA when the record at `at` is longer than MAX_RECORD_SIZE. */
 MUST_CHECK bool window_fill(Window *window, Error *error);
 
+/* Puts whole records, which were taken from before `at`, back there. */
+void window_put_back(Window *window, Text records);
+
+/* A window without a source is filled by hand, with text that is known to be UTF-8: emptied, appended to, and then
+ * marked. window_fill leaves it as it is, and fails with ERROR_CANCELLED. */
+void window_empty(Window *window);
+void window_append(Window *window, Text text);
+void window_mark(Window *window);
+
 void window_set_needles(Window *window, Needles needles);
 
 /* Moves `at` forward, counting the lines passed. */

@@ -1,6 +1,7 @@
 #include "load/feed.h"
 
 #include "base/memory.h"
+#include "base/resources.h"
 #include "base/thread.h"
 
 /* Below these, more threads gain nothing, and one keeps the rows in their order. */
@@ -167,7 +168,7 @@ static bool next_lane_batch(void *context, Batch *batch, Error *error) {
 
 bool feed_start(Pass *pass, const Commit *commit, size_t lanes, Feed **feed, Error *error) {
     size_t wanted = 1 + pass->group->bytes / BYTES_PER_THREAD + pass->group->count / FILES_PER_THREAD;
-    size_t threads = MAX(MIN(wanted, thread_core_count()), lanes);
+    size_t threads = MAX(MIN(wanted, resources_threads()), lanes);
     if (!pass_start(pass, DOWNLOAD_WHOLE, threads, error))
         return false;
     Feed *started = *feed = NEW(Feed);

@@ -69,6 +69,6 @@ static bool read_kept_stream(Stream *stream, char *bytes, size_t capacity, size_
 }
 
 void object_bytes_init(ObjectBytes *bytes, uint64_t size) {
-    bytes->ranges = (Ranges){size, bytes->kept ? read_kept_range : read_range};
+    bytes->ranges = (Ranges){.size = size, .read = bytes->kept ? read_kept_range : read_range};
     bytes->in_order = (struct ObjectStream){{bytes->kept ? read_kept_stream : read_stream, close_stream}, bytes, 0};
 }

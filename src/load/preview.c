@@ -110,7 +110,7 @@ static bool look(const Run *run, Group *candidates, size_t max_rows, Preview *pr
 
 static bool read_one_byte(const Run *run, const Object *object, Error *error) {
     Download *download;
-    if (!download_start(run->store, &(DownloadOptions){object, 1, DOWNLOAD_HEADS, 1}, &download, error))
+    if (!download_start(run->store, &(DownloadOptions){object, 1, DOWNLOAD_HEADS, .readers = 1}, &download, error))
         return false;
     char byte;
     bool ok = download_read_at(download, 0, 0, &byte, 1, error);

@@ -28,10 +28,13 @@ static bool is_only_ranges(const Pass *pass, size_t index) {
 
 bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
     Group *group = pass->group;
-    DownloadOptions options = {group->objects, group->count, mode, readers};
+    pass->mode = mode;
+    DownloadOptions options = {group->objects, group->count, mode, .readers = readers};
+    while (options.sure_heads < MIN(pass->sure_heads, group->count) &&
+           !group->members[options.sure_heads].is_excluded && !is_only_ranges(pass, options.sure_heads))
+        options.sure_heads++;
     if (!download_start(pass->run->store, &options, &pass->download, error))
         return false;
-    pass->mode = mode;
     pthread_mutex_init(&pass->rejects_lock, NULL);
     for (size_t i = 0; i < group->count; i++) {
         member_reset(&group->members[i]);
@@ -89,6 +92,7 @@ Reading *reading_new(Pass *pass, size_t index) {
         .kept = pass->keeps_bytes ? &member->kept_bytes : NULL,
     };
     object_bytes_init(&reading->bytes, object->size);
+    reading->bytes.ranges.reads_ahead = pass->mode == DOWNLOAD_WHOLE;
     reading->job = (DecodeJob){
         .name = arena_printf(&reading->arena, "%s%s", pass->run->selector.root, object->key),
         .options = &pass->run->settings.format,

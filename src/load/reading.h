@@ -14,7 +14,8 @@ typedef struct Pass {
     const Target *target;
     uint64_t allowance; /* of bad records, for each object; the judgement holds them to it together */
     bool wants_only_schemas;
-    bool keeps_bytes; /* an object may then be read again within the pass, by one thread */
+    size_t sure_heads; /* as in DownloadOptions */
+    bool keeps_bytes;  /* an object may then be read again within the pass, by one thread */
     Download *download;
     DownloadMode mode;
     pthread_mutex_t rejects_lock;

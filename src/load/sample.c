@@ -44,7 +44,11 @@ static bool sample_object(Pass *pass, size_t index, Draft *draft, Error *error) 
 }
 
 static bool infer_columns(const Run *run, Group *group, Draft *draft, Error *error) {
-    Pass pass = {.run = run, .group = group, .allowance = run_allowance(run, 0), .wants_only_schemas = true};
+    Pass pass = {.run = run,
+                 .group = group,
+                 .allowance = run_allowance(run, 0),
+                 .wants_only_schemas = true,
+                 .sure_heads = SAMPLE_OBJECTS};
     if (!pass_start(&pass, DOWNLOAD_HEADS, 1, error))
         return false;
     bool ok = true;

@@ -1,6 +1,7 @@
 #include "load/staging.h"
 
 #include "base/memory.h"
+#include "base/resources.h"
 #include "base/thread.h"
 #include "dest/reshaping.h"
 #include "load/feed.h"
@@ -13,7 +14,7 @@ static size_t lanes_of_use(const Run *run, const Group *group) {
         (run->table.exists && !run->table.takes_commits_side_by_side) || run->settings.is_one_commit ||
         run->settings.disposition != WRITE_APPEND)
         return 1;
-    return MIN(MIN(MAX(thread_core_count(), 2), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
+    return MIN(MIN(resources_threads(), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
 }
 
 static bool must_reshape(const Run *run, const TableShape *after) {

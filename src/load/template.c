@@ -101,7 +101,7 @@ static void blur(Buffer *text, size_t start) {
             text->data[size++] = ANY_DIGIT;
         else if (!isalpha((unsigned char)c))
             text->data[size++] = c;
-        else if (size == start || text->data[size - 1] != ANY_WORD)
+        else if (!size || text->data[size - 1] != ANY_WORD)
             text->data[size++] = ANY_WORD;
     }
     text->size = size;
@@ -115,6 +115,8 @@ static bool expand(const char *text, int64_t run_time, bool blurs, Buffer *out, 
         if (!moment_take_char(&rest, '{')) {
             rest = text_after(rest, *start == '\\' && (start[1] == '{' || start[1] == '}'));
             buffer_append_char(out, rest.data[0]);
+            /* ANY_WORD takes all the letters that there are. */
+            out->size -= blurs && size && out->data[size - 1] == ANY_WORD && isalpha((unsigned char)rest.data[0]);
             rest = text_after(rest, 1);
         } else if (!take_parameter(&rest, run_time, out, stretch)) {
             error_set(error, ERROR_USAGE, "%.*s is not a runtime parameter.", (int)strcspn(start, "}") + 1, start);

@@ -60,7 +60,8 @@ typedef struct DownloadOptions {
     const Object *objects; /* borrowed until the download stops */
     size_t count;
     DownloadMode mode;
-    size_t readers; /* how many objects may be in the middle of being read at once */
+    size_t readers;    /* how many objects may be in the middle of being read at once */
+    size_t sure_heads; /* under DOWNLOAD_HEADS, how many of the first objects are fetched without waiting for demand */
 } DownloadOptions;
 
 /* What a kind of store implements. The functions of the same names below say what each must do. */

@@ -1,6 +1,7 @@
 /* Delimited text, and what may wrap it: encodings, compression, zip and tar. Input: parameters, then the object. */
 #include "data/json_text.h"
 #include "decoding.h"
+#include "format/saved_layout.h"
 
 static void write_cell(Text cell, Buffer *out) {
     buffer_append_char(out, '"');
@@ -35,6 +36,19 @@ static void check_round_trip(Text text) {
     buffer_free(&actual);
 }
 
+/* The ledger's record of a layout can be edited by anyone who may write the warehouse. */
+static void check_saved_layout(const Settings *settings, Text saved) {
+    Target target;
+    target_init(&target, &settings->schema);
+    FormatOptions options = settings->format;
+    Text header;
+    Arena arena = {0};
+    if (!layout_recall(saved, &target, &options, &header, &arena))
+        REQUIRE(*options.delimiter && strlen(options.delimiter) <= MAX_DELIMITER_SIZE && header.size < saved.size);
+    arena_free(&arena);
+    target_free(&target);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text input = {(const char *)data, size};
     Params params = {0};
@@ -42,6 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (take_settings(&input, &params, &settings)) {
         settings.format.format = settings.format.format == FORMAT_TSV ? FORMAT_TSV : FORMAT_CSV;
         check_decoding(&settings, input);
+        check_saved_layout(&settings, input);
         /* A NUL would be taken for a sign of UTF-16. */
         if (is_utf8(input) && !memchr(input.data, '\0', input.size))
             check_round_trip(input);

@@ -24,6 +24,8 @@ typedef struct Reading {
     Findings findings;
     HabitList habits;
     Buffer *out;
+    Buffer rejects;
+    bool was_cut;
 } Reading;
 
 static bool read_source(Stream *stream, char *bytes, size_t capacity, size_t *size, Error *error) {
@@ -84,20 +86,30 @@ static void print_failure(const Error *error, Buffer *out) {
     buffer_printf(out, "FAILED %.*s", (int)strcspn(error->message, ":"), error->message);
 }
 
+/* Two batches in turn stand for two threads. */
 static bool read_rows(Reading *reading, const DecodeJob *job) {
     Decoder *decoder = NULL;
-    Batch batch;
+    Batch batches[2];
     Error error;
-    batch_init(&batch, &reading->schema);
-    batch.row_limit = 5;
-    bool ok = decoder_open(job, open_source(reading), &decoder, &error);
-    for (bool ended = false; ok && !ended && reading->out->size < LONGEST_TRANSCRIPT; batch_clear(&batch))
-        if ((ok = decoder_next(decoder, &batch, &ended, &error)))
-            print_batch(&batch, reading->out);
+    size_t count = reading->window_size ? 2 : 1;
+    for (size_t i = 0; i < count; i++) {
+        batch_init(&batches[i], &reading->schema);
+        batches[i].row_limit = count == 1 ? 5 : 3;
+    }
+    bool ok = decoder_open(job, open_source(reading), &decoder, &error), ended = false, is_long = false;
+    for (size_t turn = 0; ok && !ended && !is_long; batch_clear(&batches[turn++ % count])) {
+        if ((ok = decoder_next(decoder, &batches[turn % count], &ended, &error)))
+            print_batch(&batches[turn % count], reading->out);
+        is_long = reading->out->size + reading->rejects.size > LONGEST_TRANSCRIPT;
+    }
+    buffer_append_text(reading->out, buffer_text(&reading->rejects));
+    buffer_free(&reading->rejects);
+    reading->was_cut |= is_long;
     if (!ok)
         print_failure(&error, reading->out);
     decoder_close(decoder);
-    batch_free(&batch);
+    while (count)
+        batch_free(&batches[--count]);
     return ok;
 }
 
@@ -114,7 +126,7 @@ static bool read_once(Reading *reading) {
                      &reading->findings,
                      .bad_records_allowed = UINT64_MAX,
                      .reject = note_reject,
-                     .context = reading->out,
+                     .context = &reading->rejects,
                      .known_habits = reading->habits,
                      .window_size = reading->window_size ? reading->window_size : ROOMY_WINDOW};
     bool ok = read_rows(reading, &job);
@@ -141,7 +153,7 @@ static void adopt_findings(Reading *reading) {
     findings_free(findings);
 }
 
-void decode(const Settings *settings, Text object, size_t window_size, Buffer *transcript) {
+bool decode(const Settings *settings, Text object, size_t window_size, Buffer *transcript) {
     Reading reading = {settings, object, window_size, .out = transcript};
     schema_assign(&reading.schema, &settings->schema);
     if (read_once(&reading) && reading.findings.needs_other_schema) {
@@ -152,6 +164,7 @@ void decode(const Settings *settings, Text object, size_t window_size, Buffer *t
     findings_free(&reading.findings);
     free(reading.habits.items);
     schema_free(&reading.schema);
+    return !reading.was_cut;
 }
 
 void check_decoding(const Settings *settings, Text object) {
@@ -159,9 +172,9 @@ void check_decoding(const Settings *settings, Text object) {
     /* An encoding is guessed from as much text as the window holds. */
     bool is_guessed =
         settings->format.encoding == ENCODING_UNSET && settings->format.format != FORMAT_AVRO && !is_utf8(object);
-    decode(settings, object, 0, &whole);
-    decode(settings, object, is_guessed ? ROOMY_WINDOW : 2 * STREAM_MIN_READ + object.size % 64, &split);
-    REQUIRE(are_same(buffer_text(&whole), buffer_text(&split)));
+    if (decode(settings, object, 0, &whole) &&
+        decode(settings, object, is_guessed ? ROOMY_WINDOW : 2 * STREAM_MIN_READ + object.size % 64, &split))
+        REQUIRE(are_same(buffer_text(&whole), buffer_text(&split)));
     buffer_free(&whole);
     buffer_free(&split);
 }

@@ -3,9 +3,10 @@
 
 #include "fuzz.h"
 
-/* Appends each row as a JSON object and each dropped record with its line, or else where the object failed.
- * A `window_size` other than 0 also makes the source give few bytes at a time. */
-void decode(const Settings *settings, Text object, size_t window_size, Buffer *transcript);
+/* Appends each row as a JSON object and each dropped record with its line, or else where the object failed. Returns
+ * false if that grew too long to finish. A `window_size` other than 0 also makes the source give few bytes at a time,
+ * and the object be read as if by two threads. */
+bool decode(const Settings *settings, Text object, size_t window_size, Buffer *transcript);
 
-/* The transcript must not depend on where the source's reads and the window's edges fall. */
+/* The transcript must not depend on where the source's reads, the window's edges and the chunks' ends fall. */
 void check_decoding(const Settings *settings, Text object);

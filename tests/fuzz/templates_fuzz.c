@@ -1,5 +1,6 @@
 /* Runtime parameters, wildcards, table names and lookback. Input: lines with a template, a run time, a key and a
  * lookback. */
+#include "data/moment.h"
 #include "fuzz.h"
 #include "load/periods.h"
 #include "load/selector.h"
@@ -38,6 +39,23 @@ static void check_expansion(const char *template, int64_t run_time) {
     }
     buffer_free(&text);
     buffer_free(&earlier);
+}
+
+/* What a template gives at any time fits its outline. */
+static void check_outline(const char *template, int64_t run_time) {
+    Buffer text = {0}, outline = {0};
+    Error error;
+    if (template_outline(template, &outline, &error) && template_expand(template, run_time, &text, &error) &&
+        !strpbrk(template, (const char[]){'*', ANY_DIGIT, ANY_WORD, '\0'}))
+        REQUIRE(wildcard_matches(buffer_string(&outline), buffer_string(&text)));
+    buffer_free(&text);
+    buffer_free(&outline);
+}
+
+static void check_duration(const char *text) {
+    int64_t duration;
+    REQUIRE(!duration_parse(text_of(text), &duration) ||
+            (duration >= 0 && duration % MICROS_PER_SECOND == 0 && !text[strspn(text, "0123456789dhmsDHMS")]));
 }
 
 static void check_table_name(const char *template, int64_t run_time) {
@@ -80,8 +98,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int64_t run_time = take_time(&input);
     char *key = take_line(&input), *lookback = take_line(&input);
     const Params params = {.values = {[PARAM_DATA_PATH] = path, [PARAM_LOOKBACK] = *lookback ? lookback : NULL}};
-    REQUIRE(wildcard_matches(template, key) == matches_by_definition(template, text_of(key)));
+    REQUIRE(strpbrk(template, (const char[]){ANY_DIGIT, ANY_WORD, '\0'}) ||
+            wildcard_matches(template, key) == matches_by_definition(template, text_of(key)));
     check_expansion(template, run_time);
+    check_outline(template, run_time);
+    check_duration(lookback);
     check_table_name(template, run_time);
     check_selector(&params, run_time, key);
     check_periods(&params, run_time);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "data/quick.h"
 #include "values.h"
 
 static void reads_the_usual_spellings(void **state) {
@@ -61,6 +62,31 @@ static void quick_and_slow_dates_agree_with_libc(void **state) {
         assert_int_equal(time_parse(text_of(text), &time), exists);
         assert_true(!exists || (time == expected && date * MICROS_PER_DAY == expected));
     }
+}
+
+static void quick_moments_agree_with_slow_ones(void **state) {
+    (void)state;
+    static const char *const ENDINGS[] = {"", "Z", ".5Z", ".123456+00", ".1234567Z", ".25", "+00:00", "-00:30", ".Z"};
+    size_t taken = 0;
+    for (int round = 0; round < 50000; round++) {
+        char text[64] = "";
+        int size = snprintf(text, sizeof text, "2024-02-%02d%c%02d:%02d:%02d%s", (int)random_below(31), random_of("T "),
+                            (int)random_below(25), (int)random_below(61), (int)random_below(61),
+                            ENDINGS[random_below(COUNT_OF(ENDINGS))]);
+        if (!random_below(4))
+            text[random_below((size_t)size)] = random_of("0:-. /Z");
+        Field field = {.type = random_below(2) ? TYPE_TIMESTAMP : TYPE_DATETIME, .origin = FIELD_INFERRED};
+        int64_t time;
+        if (!quick_moment(text_of(text), field.type, &time))
+            continue;
+        Column column;
+        column_init(&column, &field);
+        assert_int_equal(value_append_slowly(&column, text_of(text), &(ValueRules){0}), PARSED_EXACT);
+        assert_int_equal(*(int64_t *)column.values, time);
+        column_free(&column);
+        taken++;
+    }
+    assert_true(taken > 10000);
 }
 
 static void reads_by_a_pattern(void **state) {
@@ -172,6 +198,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_usual_spellings),
         cmocka_unit_test(quick_and_slow_dates_agree_with_libc),
+        cmocka_unit_test(quick_moments_agree_with_slow_ones),
         cmocka_unit_test(reads_by_a_pattern),
         cmocka_unit_test(refuses_patterns_that_would_misread),
         cmocka_unit_test(places_local_times_in_their_zone),

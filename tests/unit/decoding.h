@@ -70,19 +70,21 @@ static inline void print_batch(const Batch *batch, Buffer *out) {
     }
 }
 
-/* Appends the rows, or replaces the whole transcript with the failure. */
-static inline bool decode_once(DecodeJob job, Stream *source, Buffer *out) {
+/* Appends the rows, or replaces the whole transcript with the failure. Two batches in turn stand for two threads. */
+static inline bool decode_once(DecodeJob job, Stream *source, size_t batch_count, Buffer *out) {
     Buffer rejects = {0};
     Decoder *decoder = NULL;
-    Batch batch;
+    Batch batches[2];
     Error error;
     job.context = &rejects;
-    batch_init(&batch, job.target->schema);
-    batch.row_limit = 3;
-    bool ok = decoder_open(&job, source, &decoder, &error);
-    for (bool ended = false; ok && !ended; batch_clear(&batch))
-        if ((ok = decoder_next(decoder, &batch, &ended, &error)))
-            print_batch(&batch, out);
+    for (size_t i = 0; i < batch_count; i++) {
+        batch_init(&batches[i], job.target->schema);
+        batches[i].row_limit = 4 - batch_count;
+    }
+    bool ok = decoder_open(&job, source, &decoder, &error), ended = false;
+    for (size_t turn = 0; ok && !ended; batch_clear(&batches[turn++ % batch_count]))
+        if ((ok = decoder_next(decoder, &batches[turn % batch_count], &ended, &error)))
+            print_batch(&batches[turn % batch_count], out);
     buffer_append_text(out, buffer_text(&rejects));
     if (!ok) {
         assert_int_equal(error.class, ERROR_DATA);
@@ -90,7 +92,8 @@ static inline bool decode_once(DecodeJob job, Stream *source, Buffer *out) {
         buffer_printf(out, "FAILED %s", error.message);
     }
     decoder_close(decoder);
-    batch_free(&batch);
+    while (batch_count)
+        batch_free(&batches[--batch_count]);
     buffer_free(&rejects);
     return ok;
 }
@@ -113,7 +116,7 @@ static inline void adopt_columns(Schema *schema, const Findings *findings, Buffe
 }
 
 /* Without a schema, a first reading finds the columns and a second fills them. */
-static inline Buffer decode(const DecodeCase *how, Text bytes, size_t read_size) {
+static inline Buffer decode_into(const DecodeCase *how, Text bytes, size_t read_size, size_t batch_count) {
     static const FormatOptions USUAL = {USUAL_OPTIONS};
     Buffer out = {0};
     Schema schema = {0};
@@ -127,7 +130,7 @@ static inline Buffer decode(const DecodeCase *how, Text bytes, size_t read_size)
         target.accepts_new_columns = surveying;
         DecodeJob job = {
             "o", how->options ? how->options : &USUAL, &target, &findings, UINT64_MAX, .reject = note_reject};
-        again = decode_once(job, memory_stream(bytes, read_size), &out) && surveying;
+        again = decode_once(job, memory_stream(bytes, read_size), batch_count, &out) && surveying;
         if (again)
             adopt_columns(&schema, &findings, &out);
         findings_free(&findings);
@@ -135,6 +138,12 @@ static inline Buffer decode(const DecodeCase *how, Text bytes, size_t read_size)
     }
     schema_free(&schema);
     return out;
+}
+
+static inline Buffer decode(const DecodeCase *how, Text bytes, size_t read_size) {
+    Buffer alone = decode_into(how, bytes, read_size, 1), shared = decode_into(how, bytes, read_size, 2);
+    expect_text(&shared, buffer_string(&alone), how->text);
+    return alone;
 }
 
 static inline void expect_decoded(const DecodeCase *how, Text bytes) {

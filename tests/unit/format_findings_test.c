@@ -50,7 +50,7 @@ static void reports_what_the_table_lacks(void **state) {
         Findings findings = {0};
         Buffer out = {0};
         DecodeJob job = {"o", &(FormatOptions){USUAL_OPTIONS}, &target, &findings, 1, .reject = note_reject};
-        decode_once(job, memory_stream(text_of(CASES[i][0]), SIZE_MAX), &out);
+        decode_once(job, memory_stream(text_of(CASES[i][0]), SIZE_MAX), 1, &out);
         describe_findings(&findings, &schema, &out);
         findings_free(&findings);
         expect_text(&out, CASES[i][1], CASES[i][0]);

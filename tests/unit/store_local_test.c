@@ -87,7 +87,7 @@ static void assert_lists(Fixture *fixture, const char *prefix, const char *expec
 static Download *download_all(Fixture *fixture) {
     Download *download;
     assert_true(list(fixture, ""));
-    DownloadOptions options = {fixture->objects, fixture->count, DOWNLOAD_WHOLE, 1};
+    DownloadOptions options = {fixture->objects, fixture->count, DOWNLOAD_WHOLE, .readers = 1};
     assert_true(download_start(fixture->store, &options, &download, &fixture->error));
     return download;
 }

@@ -14,7 +14,7 @@ static Fixture start(DownloadMode mode, size_t count, uint64_t size) {
     Fixture fixture = {.objects = NEW_ARRAY(Object, count)};
     for (size_t i = 0; i < count; i++)
         fixture.objects[i].size = size;
-    read_ahead_init(&fixture.ahead, &(DownloadOptions){fixture.objects, count, mode, READERS});
+    read_ahead_init(&fixture.ahead, &(DownloadOptions){fixture.objects, count, mode, .readers = READERS});
     return fixture;
 }
 
@@ -85,6 +85,16 @@ static void fetches_heads_on_demand_in_growing_pieces(void **state) {
     finish(&fixture);
 }
 
+static void fetches_the_heads_that_are_sure_to_be_read_at_once(void **state) {
+    (void)state;
+    Fixture fixture = start(DOWNLOAD_HEADS, 9, GIB);
+    fixture.ahead.options.sure_heads = 5;
+    assert_int_equal(fetch_all(&fixture.ahead), 5);
+    assert_int_equal(read_piece(&fixture.ahead, 0, 0), FIRST_HEAD_SIZE);
+    assert_int_equal(fetch_all(&fixture.ahead), 0);
+    finish(&fixture);
+}
+
 static void keeps_a_dropped_piece_until_its_fetch_ends(void **state) {
     (void)state;
     Fixture fixture = start(DOWNLOAD_WHOLE, 1, 10);
@@ -125,6 +135,7 @@ int main(void) {
         cmocka_unit_test(gives_a_lone_large_object_the_whole_budget),
         cmocka_unit_test(plans_nothing_for_empty_objects),
         cmocka_unit_test(fetches_heads_on_demand_in_growing_pieces),
+        cmocka_unit_test(fetches_the_heads_that_are_sure_to_be_read_at_once),
         cmocka_unit_test(keeps_a_dropped_piece_until_its_fetch_ends),
         cmocka_unit_test(serves_readers_in_any_order),
     };

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/resources.h"
 #include "base/thread.h"
 #include "base/uuid.h"
 #include "dest/duckdb/crash.h"
@@ -38,7 +39,7 @@ static DuckInstance *instances;
 
 static bool start_database(const char *path, duckdb_database *database, Error *error) {
     char *spill_folder = string_printf("%s.tmp", path);
-    char *threads = string_printf("%zu", thread_core_count());
+    char *threads = string_printf("%zu", resources_threads());
     duckdb_config config;
     duckdb_create_config(&config);
     duckdb_set_config(config, "autoinstall_known_extensions", "false");
@@ -210,7 +211,7 @@ int64_t duck_instance_take_ids(DuckInstance *instance, int64_t greatest_stored, 
 
 uint64_t duck_instance_raise_memory(DuckInstance *instance, uint64_t bytes) {
     pthread_mutex_lock(&instance->memory_lock);
-    bytes = instance->load_memory = MAX(instance->load_memory, bytes);
+    bytes = instance->load_memory = MIN(MAX(instance->load_memory, bytes), resources_for_warehouse());
     pthread_mutex_unlock(&instance->memory_lock);
     return bytes;
 }

@@ -1,5 +1,6 @@
 /* The fastest way into DuckDB: INSERT ... SELECT from a table function, whose threads pull the batches. */
 #include "base/memory.h"
+#include "base/resources.h"
 #include "base/thread.h"
 #include "dest/duckdb/duck.h"
 #include "dest/duckdb/instance.h"
@@ -142,9 +143,14 @@ bool duck_stage(Destination *destination, const Commit *commit, StageKind kind, 
     Staging staging = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (insert(duck, stage_target(commit, kind), &staging, error))
         return true;
+    if (staging.failure.class != ERROR_NONE || !strstr(error->message, "Out of Memory"))
+        return false;
+    if (memory == resources_for_warehouse()) {
+        error_set(error, ERROR_LIMIT, "These rows need more memory than --memory_limit allows.");
+        return ADVISE(error, "Nothing of them was kept. Raise it, or give fewer --threads.");
+    }
     /* Very long values need more. */
-    if (staging.failure.class == ERROR_NONE && strstr(error->message, "Out of Memory") &&
-        memory < usual_memory(reader) * MAX_MEMORY_GROWTH) {
+    if (memory < usual_memory(reader) * MAX_MEMORY_GROWTH) {
         duck_instance_raise_memory(duck->instance, memory * 2);
         error->retry = true;
     }

@@ -32,6 +32,7 @@ typedef struct File {
     Prefetch footer;
     size_t next_part;
     uint64_t next_row;
+    struct Part *coming; /* the one after those that were given; its bytes may be on their way */
 } File;
 
 typedef struct Part {
@@ -56,7 +57,7 @@ static bool read_tailed(Ranges *ranges, uint64_t offset, void *bytes, size_t siz
 
 static bool fetch_tail(Tailed *tailed, Ranges *object, Error *error) {
     size_t size = MIN(object->size, TAIL_SIZE);
-    *tailed = (Tailed){{object->size, read_tailed}, object, object->size - size, memory_alloc(size)};
+    *tailed = (Tailed){{.size = object->size, .read = read_tailed}, object, object->size - size, memory_alloc(size)};
     return !size || object->read(object, tailed->start, tailed->bytes, size, error);
 }
 
@@ -79,8 +80,18 @@ static bool explain(const File *file, const Prefetch *prefetch, const Fault *fau
     return false;
 }
 
+static void close_part(TypedPart *head) {
+    Part *part = (Part *)head;
+    if (part->copier.part)
+        part->file->module->close_part(part->copier.part);
+    prefetch_free(&part->prefetch);
+    free(part);
+}
+
 static void close_file(TypedFile *head) {
     File *file = (File *)head;
+    if (file->coming)
+        close_part(&file->coming->head);
     if (file->inner)
         file->module->close(file->inner);
     schema_free(&head->schema);
@@ -123,12 +134,9 @@ static bool open_orc(const TypedInput *input, TypedFile **file, Error *error) {
     return open_file(&ORC_FORMAT, input, file, error);
 }
 
-static bool next_part(TypedFile *head, TypedPart **next, Error *error) {
-    (void)error;
-    File *file = (File *)head;
-    *next = NULL;
+static Part *new_part(File *file) {
     if (file->next_part == file->inner->part_count)
-        return true;
+        return NULL;
     Part *part = NEW(Part);
     part->head.first_row = file->next_row;
     part->file = file;
@@ -138,7 +146,16 @@ static bool next_part(TypedFile *head, TypedPart **next, Error *error) {
     part->chunk_rows = FIRST_CHUNK_ROWS;
     prefetch_init(&part->prefetch, &file->tailed.ranges);
     file->next_row += part->rows_to_come;
-    *next = &part->head;
+    return part;
+}
+
+static bool next_part(TypedFile *head, TypedPart **next, Error *error) {
+    (void)error;
+    File *file = (File *)head;
+    *next = (TypedPart *)(file->coming ? file->coming : new_part(file));
+    file->coming = new_part(file);
+    if (file->coming && file->tailed.object->reads_ahead)
+        prefetch_ahead(&file->coming->prefetch, file->module->locate_part(file->inner, file->coming->index));
     return true;
 }
 
@@ -213,14 +230,6 @@ static bool read_part(TypedPart *head, Batch *batch, Error *error) {
     snprintf(trouble, sizeof trouble, "is corrupt: %s %zu cannot be read",
              part->file->format == &ORC_FORMAT ? "stripe" : "row group", part->index + 1);
     return explain(part->file, &part->prefetch, &part->copier.fault, trouble, error);
-}
-
-static void close_part(TypedPart *head) {
-    Part *part = (Part *)head;
-    if (part->copier.part)
-        part->file->module->close_part(part->copier.part);
-    prefetch_free(&part->prefetch);
-    free(part);
 }
 
 const TypedFormat PARQUET_FORMAT = {"PARQUET", true, open_parquet, next_part, read_part, close_part, close_file};

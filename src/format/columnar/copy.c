@@ -91,8 +91,7 @@ static bool copy_run(Copier *copier, Run run, const Column *record, Column *colu
     }
     if (shape_is_lone_variant(run.shape))
         return copy_variants(copier, run, column, cuts);
-    while (column->capacity < column->length + run.count)
-        column_grow(column);
+    column_reserve(column, run.count);
     size_t nulls = copy_validity(run, record, column);
     if (!copy_values(copier, run, nulls, column, cuts))
         return false;

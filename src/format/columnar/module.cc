@@ -53,6 +53,13 @@ template <auto open> bool open_file(Source *source, ModuleFile **file, Fault *fa
     return ok;
 }
 
+Extent locate_part(const ModuleFile *file, size_t index) {
+    Extent extent{};
+    Fault ignored; /* opening the part will meet it again */
+    attempt(&ignored, [&] { extent = static_cast<const FileReader *>(file)->locate_part(index); });
+    return extent;
+}
+
 bool open_part(const ModuleFile *file, size_t index, Source *source, ModulePart **part, Fault *fault) {
     return attempt(fault, [&] { *part = static_cast<const FileReader *>(file)->open_part(index, source).release(); });
 }
@@ -70,6 +77,7 @@ bool read_int96(ModulePart *part, int leaf, Int96 *values, size_t count, Fault *
 extern "C" __attribute__((visibility("default"))) const Module DRAY_COLUMNAR = {
     .open_parquet = open_file<open_parquet>,
     .open_orc = open_file<open_orc>,
+    .locate_part = locate_part,
     .open_part = open_part,
     .next = next,
     .read_int96 = read_int96,

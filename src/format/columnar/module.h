@@ -86,6 +86,9 @@ typedef struct ModulePart ModulePart;
 typedef struct Module {
     bool (*open_parquet)(Source *source, ModuleFile **file, Fault *fault);
     bool (*open_orc)(Source *source, ModuleFile **file, Fault *fault);
+
+    /* Where the part's bytes probably lie. It may be empty, or outside the object. */
+    Extent (*locate_part)(const ModuleFile *file, size_t index);
     bool (*open_part)(const ModuleFile *file, size_t index, Source *source, ModulePart **part, Fault *fault);
 
     /* Sets *chunk to at most `rows` more rows, borrowed until the next call, or to NULL after the last. Its buffers are

@@ -91,6 +91,10 @@ class OrcFile : public FileReader {
             list_stripes(*reader);
     }
 
+    Extent locate_part(size_t index) const override {
+        return stripes_.at(index);
+    }
+
     std::unique_ptr<ModulePart> open_part(size_t index, Source *source) const override {
         return open_stripe(tail_, columns_, index, source);
     }
@@ -99,7 +103,10 @@ class OrcFile : public FileReader {
     void list_stripes(const orc::Reader &reader) {
         uint64_t total = 0;
         for (uint64_t i = 0; i < reader.getNumberOfStripes(); i++) {
-            add_part(reader.getStripe(i)->getNumberOfRows());
+            auto stripe = reader.getStripe(i);
+            add_part(stripe->getNumberOfRows());
+            stripes_.push_back(
+                {stripe->getOffset() + stripe->getIndexLength(), stripe->getDataLength() + stripe->getFooterLength()});
             total += part_rows[i];
         }
         if (total != reader.getNumberOfRows())
@@ -134,6 +141,7 @@ class OrcFile : public FileReader {
     }
 
     std::string tail_;
+    std::vector<Extent> stripes_;
     size_t columns_;
 };
 

@@ -120,6 +120,10 @@ class ParquetFile : public FileReader {
             add_part(footer_->RowGroup(i)->num_rows());
     }
 
+    Extent locate_part(size_t index) const override {
+        return locate_row_group(*footer_, static_cast<int>(index));
+    }
+
     std::unique_ptr<ModulePart> open_part(size_t index, Source *source) const override {
         return open_row_group(footer_, static_cast<int>(index), source);
     }

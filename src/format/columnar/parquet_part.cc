@@ -211,6 +211,12 @@ std::shared_ptr<arrow::io::RandomAccessFile> as_arrow_file(Source *source) {
     return std::make_shared<SourceFile>(source);
 }
 
+Extent locate_row_group(const parquet::FileMetaData &footer, int index) {
+    auto group = footer.RowGroup(index);
+    Extent first = extent_of(*group->ColumnChunk(0)), last = extent_of(*group->ColumnChunk(group->num_columns() - 1));
+    return {first.offset, last.offset + last.size - first.offset};
+}
+
 std::unique_ptr<ModulePart> open_row_group(const std::shared_ptr<parquet::FileMetaData> &footer, int index,
                                            Source *source) {
     return std::make_unique<RowGroup>(footer, index, source);

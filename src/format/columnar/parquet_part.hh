@@ -13,6 +13,8 @@ class FileMetaData;
 
 std::shared_ptr<arrow::io::RandomAccessFile> as_arrow_file(Source *source);
 
+Extent locate_row_group(const parquet::FileMetaData &footer, int index);
+
 std::unique_ptr<ModulePart> open_row_group(const std::shared_ptr<parquet::FileMetaData> &footer, int index,
                                            Source *source);
 

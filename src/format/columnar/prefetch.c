@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/resources.h"
+#include "base/thread.h"
 
 /* Fetching a gap this small costs less than another request. */
 #define MAX_GAP (4 * KIB)
@@ -66,7 +68,14 @@ static size_t read_some(Prefetch *prefetch, uint64_t offset, char *bytes, size_t
     return size;
 }
 
+static void catch_up(Prefetch *prefetch) {
+    if (prefetch->is_ahead)
+        pthread_join(prefetch->thread, NULL);
+    prefetch->is_ahead = false;
+}
+
 static bool read_all(Source *source, uint64_t offset, void *bytes, size_t size) {
+    catch_up((Prefetch *)source);
     for (size_t done = 0, got; done < size; done += got)
         if (!(got = read_some((Prefetch *)source, offset + done, (char *)bytes + done, size - done)))
             return false;
@@ -119,8 +128,20 @@ static size_t join_whole_neighbours(Lane *lanes, size_t count) {
     return kept;
 }
 
+static bool holds_all(const Prefetch *prefetch, const Extent *extents, size_t count) {
+    Extent held = prefetch->lane_count == 1 ? prefetch->lanes->held : (Extent){0};
+    for (size_t i = 0; i < count; i++)
+        if (extents[i].offset - held.offset > held.size ||
+            extents[i].size > held.size - (extents[i].offset - held.offset))
+            return false;
+    return true;
+}
+
 static void expect(Source *source, const Extent *extents, size_t count) {
     Prefetch *prefetch = (Prefetch *)source;
+    catch_up(prefetch);
+    if (holds_all(prefetch, extents, count))
+        return;
     prefetch_free(prefetch);
     Lane *lanes = prefetch->lanes = NEW_ARRAY(Lane, count);
     count = lay_out(lanes, extents, count, source->size);
@@ -137,7 +158,23 @@ void prefetch_init(Prefetch *prefetch, Ranges *ranges) {
     *prefetch = (Prefetch){.source = {ranges->size, read_all, expect}, .ranges = ranges};
 }
 
+/* A failure stays in the prefetch, for the first read. */
+static void *fill_first_lane(void *context) {
+    Prefetch *prefetch = context;
+    refill(prefetch, prefetch->lanes, prefetch->lanes->start);
+    return NULL;
+}
+
+void prefetch_ahead(Prefetch *prefetch, Extent extent) {
+    Error ignored; /* it is then fetched when it is read */
+    if (extent.size > MIN(SOURCE_BUDGET, resources_for_read_ahead() / 2))
+        return;
+    expect(&prefetch->source, &extent, 1);
+    prefetch->is_ahead = prefetch->lane_count && thread_start(&prefetch->thread, fill_first_lane, prefetch, &ignored);
+}
+
 void prefetch_free(Prefetch *prefetch) {
+    catch_up(prefetch);
     for (size_t i = 0; i < prefetch->lane_count; i++)
         free(prefetch->lanes[i].bytes);
     free(prefetch->lanes);

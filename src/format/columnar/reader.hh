@@ -53,6 +53,7 @@ class FileReader : public ModuleFile {
     }
 
     virtual ~FileReader() = default;
+    virtual Extent locate_part(size_t index) const = 0;
     virtual std::unique_ptr<ModulePart> open_part(size_t index, Source *source) const = 0;
 
   protected:

@@ -7,9 +7,8 @@
 #include "store/s3/read_ahead.h"
 #include "store/s3/s3.h"
 
-/* Small objects are bound by S3's latency, and it takes this many calls at once to hide it. */
-#define LANE_COUNT 32
 #define LONGEST_IDLE MICROS_PER_SECOND
+#define DEMANDED_PIECE_SIZE (16 * MIB)
 #define CANCEL_INTERVAL (50 * MICROS_PER_MILLISECOND)
 
 /* A reader's call for a range, on its stack. It is fetched straight into the reader's memory, in pieces side by side.
@@ -34,12 +33,16 @@ typedef struct Lane {
 
 typedef struct S3Download {
     Download base;
+    S3Store *store;
     const Cancel *cancel;
     pthread_t thread;
 
     /* The I/O thread's own. */
     HttpClient *http;
-    Lane lanes[LANE_COUNT];
+    Pace pace;
+    Lane lanes[MOST_REQUESTS];
+    size_t lane_count; /* that have ever been employed */
+    size_t running;    /* attempts */
 
     pthread_mutex_t lock;
     pthread_cond_t progress;
@@ -104,7 +107,7 @@ static bool publish_demanded(Lane *lane) {
 static bool employ(S3Download *download, Lane *lane) {
     ReadAhead *ahead = &download->locked.ahead;
     for (Demand *demand = download->locked.demands; demand; demand = demand->next) {
-        size_t size = demand->has_failed ? 0 : MIN(demand->unassigned, PIECE_SIZE);
+        size_t size = demand->has_failed ? 0 : MIN(demand->unassigned, DEMANDED_PIECE_SIZE);
         if (!size)
             continue;
         fetch_assign(&lane->fetch, &ahead->options.objects[demand->index], demand->offset, demand->bytes, size);
@@ -121,16 +124,28 @@ static bool employ(S3Download *download, Lane *lane) {
     return piece != NULL;
 }
 
+/* Returns whether there was work for as many as the pace allows. */
+static bool employ_lanes(S3Download *download) {
+    for (size_t i = 0; i < download->pace.limit; i++) {
+        Lane *lane = &download->lanes[i];
+        if (i == download->lane_count)
+            download->lanes[download->lane_count++].fetch =
+                (Fetch){.client = &download->store->client, .http = download->http};
+        if (!lane->piece && !lane->demand && !employ(download, lane))
+            return false;
+    }
+    return true;
+}
+
 /* All that the thread does under the lock. Returns whether to go on. */
 static bool exchange(S3Download *download) {
-    bool has_news = false, has_work = true;
+    bool has_news = false;
     pthread_mutex_lock(&download->lock);
-    for (Lane *lane = download->lanes; lane < download->lanes + LANE_COUNT; lane++)
+    for (Lane *lane = download->lanes; lane < download->lanes + download->lane_count; lane++)
         if (lane->piece ? publish(download, lane) : lane->demand && publish_demanded(lane))
             has_news = true;
-    for (Lane *lane = download->lanes; has_work && lane < download->lanes + LANE_COUNT; lane++)
-        has_work = lane->piece || lane->demand || employ(download, lane);
-    download->locked.has_free_lane = !has_work;
+    download->locked.has_free_lane = !employ_lanes(download);
+    download->pace.was_reached |= !download->locked.has_free_lane;
     bool go_on = !download->locked.stopping && download->locked.failure.class == ERROR_NONE;
     pthread_mutex_unlock(&download->lock);
     if (has_news)
@@ -138,13 +153,23 @@ static bool exchange(S3Download *download) {
     return go_on;
 }
 
+static size_t count_running(const S3Download *download) {
+    size_t count = 0;
+    for (size_t i = 0; i < download->lane_count; i++)
+        count += download->lanes[i].fetch.state == FETCH_RUNNING;
+    return count;
+}
+
 /* Returns how long the thread may wait for the network. */
 static int64_t start_due_fetches(S3Download *download) {
     int64_t now = clock_steady(), wait = LONGEST_IDLE;
-    for (size_t i = 0; i < LANE_COUNT; i++) {
+    download->running = count_running(download);
+    for (size_t i = 0; i < download->lane_count && download->running < download->pace.limit; i++) {
         Fetch *fetch = &download->lanes[i].fetch;
-        if (fetch->state == FETCH_DUE && fetch->due <= now)
+        if (fetch->state == FETCH_DUE && fetch->due <= now) {
             fetch_start(fetch);
+            download->running++;
+        }
         if (fetch->state == FETCH_FAILED)
             return 0;
         if (fetch->state == FETCH_DUE)
@@ -153,12 +178,20 @@ static int64_t start_due_fetches(S3Download *download) {
     return wait;
 }
 
+static void finish(S3Download *download, Fetch *fetch) {
+    fetch_finish(fetch);
+    if (fetch->answered)
+        pace_note_reply(&download->pace, fetch->started, fetch->answered);
+    else if (fetch_was_throttled(fetch))
+        pace_note_throttling(&download->pace, fetch->started, clock_steady(), download->running);
+}
+
 static void *run(void *context) {
     S3Download *download = context;
     while (exchange(download) && !cancel_requested(download->cancel)) {
         http_advance(download->http, start_due_fetches(download));
         for (HttpCall *call; (call = http_next_finished(download->http));)
-            fetch_finish(call->context);
+            finish(download, call->context);
     }
     pthread_mutex_lock(&download->lock);
     download->locked.has_ended = true;
@@ -254,7 +287,7 @@ void s3_download_release(Download *download, size_t index) {
 /* The store's thread */
 
 static void download_free(S3Download *download) {
-    for (Lane *lane = download->lanes; lane < download->lanes + LANE_COUNT; lane++) {
+    for (Lane *lane = download->lanes; lane < download->lanes + download->lane_count; lane++) {
         if (lane->piece)
             vacate(download, lane);
         fetch_stop(&lane->fetch);
@@ -273,8 +306,8 @@ bool s3_download_start(Store *store, const DownloadOptions *options, Download **
     s3->base.driver = store->driver;
     s3->cancel = client->options.cancel;
     s3->http = http_client_new(&client->http);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        s3->lanes[i].fetch = (Fetch){.client = client, .http = s3->http};
+    s3->store = (S3Store *)store;
+    s3->pace = s3->store->pace;
     pthread_mutex_init(&s3->lock, NULL);
     pthread_cond_init(&s3->progress, NULL);
     read_ahead_init(&s3->locked.ahead, options);
@@ -293,5 +326,6 @@ void s3_download_stop(Download *download) {
     pthread_mutex_unlock(&s3->lock);
     http_wake(s3->http);
     pthread_join(s3->thread, NULL);
+    s3->store->pace = s3->pace;
     download_free(s3);
 }

@@ -69,8 +69,10 @@ static bool check_reply(Fetch *fetch) {
 }
 
 static bool reply_is_good(Fetch *fetch) {
-    if (fetch->verdict == REPLY_UNCHECKED)
+    if (fetch->verdict == REPLY_UNCHECKED) {
         fetch->verdict = check_reply(fetch) ? REPLY_GOOD : REPLY_BAD;
+        fetch->answered = fetch->verdict == REPLY_GOOD ? clock_steady() : 0;
+    }
     return fetch->verdict == REPLY_GOOD;
 }
 
@@ -109,6 +111,8 @@ void fetch_start(Fetch *fetch) {
     request->range_start = fetch->offset + fetch->received;
     request->range_size = missing == request->object->size ? 0 : missing;
     fetch->verdict = REPLY_UNCHECKED;
+    fetch->started = clock_steady();
+    fetch->answered = 0;
     if (!s3_client_prepare(fetch->client, request, &fetch->call, &fetch->error)) {
         fetch->state = FETCH_FAILED;
         return;
@@ -142,6 +146,10 @@ void fetch_finish(Fetch *fetch) {
     } else {
         fetch->state = FETCH_FAILED;
     }
+}
+
+bool fetch_was_throttled(const Fetch *fetch) {
+    return fetch->call.status == 503 || fetch->call.status == 429;
 }
 
 size_t fetch_progress(const Fetch *fetch) {

@@ -19,7 +19,8 @@ typedef struct Fetch {
     S3Client *client;
     HttpClient *http;
     FetchState state;
-    int64_t due; /* by clock_steady */
+    int64_t due;               /* by clock_steady */
+    int64_t started, answered; /* the same, of the latest attempt; `answered` is 0 until a good reply begins */
     Error error;
 
     uint64_t offset;
@@ -41,6 +42,9 @@ void fetch_start(Fetch *fetch);
 
 /* Says that its call has finished. It becomes done, failed or due. */
 void fetch_finish(Fetch *fetch);
+
+/* Whether the server refused the latest attempt for the rate of requests. */
+bool fetch_was_throttled(const Fetch *fetch);
 
 /* How many bytes are there to be read. The last is held back until the reply is known to end where it should. */
 size_t fetch_progress(const Fetch *fetch);

@@ -1,17 +1,19 @@
 #include "store/s3/read_ahead.h"
 
 #include "base/memory.h"
+#include "base/resources.h"
 
-#define SMALLEST_BUDGET (96 * MIB)
-#define BUDGET_PER_READER (PIECE_SIZE + PIECE_SIZE / 2)
+/* At 50 ms a reply and 80 MB/s a connection, this brings each reader 200 MB/s. */
+#define BUDGET_PER_READER (6 * PIECE_SIZE)
+#define SMALLEST_BUDGET (2 * BUDGET_PER_READER)
 
 /* Enough of an unread object to keep its reader busy while the rest is asked for. */
-#define HEAD_START PIECE_SIZE
+#define HEAD_START (2 * PIECE_SIZE)
 
 void read_ahead_init(ReadAhead *ahead, const DownloadOptions *options) {
     *ahead = (ReadAhead){.options = *options, .streams = NEW_ARRAY(Stream, options->count)};
     if (options->mode == DOWNLOAD_WHOLE)
-        ahead->budget = MAX(SMALLEST_BUDGET, options->readers * BUDGET_PER_READER);
+        ahead->budget = MIN(MAX(SMALLEST_BUDGET, options->readers * BUDGET_PER_READER), resources_for_read_ahead());
     for (size_t i = 0; i < options->count; i++)
         if (options->objects[i].size == 0)
             ahead->streams[i].state = STREAM_CLOSED;
@@ -20,6 +22,8 @@ void read_ahead_init(ReadAhead *ahead, const DownloadOptions *options) {
 void read_ahead_free(ReadAhead *ahead) {
     for (size_t i = 0; i < ahead->options.count; i++)
         read_ahead_close(ahead, i);
+    while (ahead->spare_count)
+        free(ahead->spares[--ahead->spare_count]);
     free(ahead->streams);
     free(ahead->reading);
 }
@@ -43,7 +47,8 @@ static size_t next_size(const ReadAhead *ahead, size_t index) {
 static Piece *add_piece(ReadAhead *ahead, size_t index) {
     Stream *stream = &ahead->streams[index];
     size_t size = next_size(ahead, index);
-    Piece *piece = memory_alloc(sizeof *piece + size);
+    Piece *piece = size == PIECE_SIZE && ahead->spare_count ? ahead->spares[--ahead->spare_count]
+                                                            : memory_alloc(sizeof *piece + size);
     *piece = (Piece){.index = index, .offset = stream->planned, .size = size, .fetching = true};
     *(stream->first ? &stream->last->next : &stream->first) = piece;
     stream->last = piece;
@@ -58,7 +63,10 @@ static Piece *add_piece(ReadAhead *ahead, size_t index) {
 static void free_piece(ReadAhead *ahead, Piece *piece) {
     ahead->held -= cost(piece->size);
     free(piece->failure);
-    free(piece);
+    if (piece->size == PIECE_SIZE && ahead->spare_count < COUNT_OF(ahead->spares))
+        ahead->spares[ahead->spare_count++] = piece;
+    else
+        free(piece);
 }
 
 static void drop_first_piece(ReadAhead *ahead, Stream *stream) {
@@ -107,9 +115,21 @@ static bool choose_poorest(ReadAhead *ahead, size_t *index) {
     return least != SIZE_MAX && ahead->held + cost(next_size(ahead, *index)) <= ahead->budget;
 }
 
+static bool choose_head(ReadAhead *ahead, size_t *index) {
+    while (ahead->next_unread < MIN(ahead->options.sure_heads, ahead->options.count)) {
+        *index = ahead->next_unread++;
+        if (ahead->streams[*index].state == STREAM_UNREAD)
+            return true;
+    }
+    return false;
+}
+
 Piece *read_ahead_plan(ReadAhead *ahead) {
     size_t index = 0;
-    return choose_starved(ahead, &index) || choose_poorest(ahead, &index) ? add_piece(ahead, index) : NULL;
+    bool are_heads = ahead->options.mode == DOWNLOAD_HEADS;
+    return choose_starved(ahead, &index) || (are_heads ? choose_head : choose_poorest)(ahead, &index)
+               ? add_piece(ahead, index)
+               : NULL;
 }
 
 Stream *read_ahead_open(ReadAhead *ahead, size_t index) {

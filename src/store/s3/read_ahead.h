@@ -10,7 +10,7 @@
 
 #include "store/store.h"
 
-#define PIECE_SIZE (16 * MIB)
+#define PIECE_SIZE (4 * MIB)
 #define FIRST_HEAD_SIZE (256 * KIB)
 
 /* A range of one object. */
@@ -45,6 +45,8 @@ typedef struct ReadAhead {
     size_t reading_count, reading_capacity;
     size_t next_unread;
     size_t budget, held, held_by_unread;
+    Piece *spares[2]; /* of the full size, kept since fresh memory costs a fault for each page */
+    size_t spare_count;
 } ReadAhead;
 
 void read_ahead_init(ReadAhead *ahead, const DownloadOptions *options);

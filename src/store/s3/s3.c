@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 
 #include "base/memory.h"
+#include "base/resources.h"
 #include "store/s3/failure.h"
 #include "store/s3/retry.h"
 
@@ -22,6 +23,7 @@ static bool s3_open(const StoreOptions *options, Store **store, Error *error) {
         return false;
     }
     s3->http = http_client_new(&s3->client.http);
+    s3->pace = pace_start(resources_connections());
     *store = &s3->base;
     return true;
 }

@@ -2,7 +2,7 @@
  *
  *   s3.c, listing.c, download.c   the driver's functions
  *   page, pager, spans            a page of a listing; a chain of them; several chains side by side
- *   read_ahead, fetch             which ranges to get; getting one
+ *   read_ahead, pace, fetch       which ranges to get; how many at once; getting one
  *   retry, failure                what follows a failed attempt, and how it is worded
  *   client, endpoint              addressing and signing an attempt
  */
@@ -10,10 +10,12 @@
 
 #include "store/driver.h"
 #include "store/s3/client.h"
+#include "store/s3/pace.h"
 
 typedef struct S3Store {
     Store base;
     S3Client client;
+    Pace pace; /* as the latest download left it */
 
     /* For listing and deleting, on the store's own thread. */
     HttpClient *http;
