@@ -203,16 +203,3 @@ def test_an_object_that_is_already_gone_counts_as_deleted(dray, s3):
     s3.script("delete", refusal(404, "NoSuchKey"))
     dray.load(SOURCE, delete_source_files=True)
     assert len(s3.seen("delete")) == 1
-
-
-@pytest.mark.parametrize("trouble", [None, "start-after", "continuation-token"])
-def test_a_long_listing_is_split_and_is_whole_or_fails(dray, s3, trouble):
-    keys = [f"logs/{day:02}/{number:04}.csv" for day in range(8) for number in range(2500)]
-    for key in keys:
-        s3.put("acme", key, "")
-    s3.hook = lambda request: len(s3.requests) > 10 and trouble in request.query and refusal(400, "InvalidArgument")
-    if trouble == "continuation-token":
-        assert "InvalidArgument" in dray.load("s3://acme/logs/*", code=1).stderr
-    else:
-        assert [uri for uri, _, _ in dray.table("ls", "s3://acme/logs/*")] == [f"s3://acme/{key}" for key in keys]
-        assert any("start-after" in request.query for request in s3.requests)

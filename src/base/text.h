@@ -44,6 +44,13 @@ static inline Text text_trim(Text text) {
     return text;
 }
 
+static inline size_t text_count(Text text, char c) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == c;
+    return count;
+}
+
 /* Byte order, a prefix first. */
 int text_compare(Text a, Text b);
 

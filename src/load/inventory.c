@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/pack.h"
+#include "load/wildcard.h"
 
 /* Should a listing name a key twice, its latest version comes first. */
 void pack_object(Buffer *record, const Object *object) {
@@ -65,13 +66,15 @@ bool inventory_take(Inventory *inventory, Store *store, const Selector *selector
     inventory->objects = sorter_new(SORTER_MEMORY);
     progress->phase = PHASE_LISTING;
     progress->listed = 0;
-    Listing *listing = listing_start(store, selector->prefix);
+    Listing *listing =
+        listing_start(store, selector->prefix, left_out.visit ? (FolderFilter){0} : selector_folders(selector));
     Buffer record = {0};
     const Object *object;
     bool ok;
     while ((ok = listing_next(listing, &object, error)) && object &&
            (ok = add(inventory, selector, object, left_out, &record, error)))
         progress->listed++;
+    inventory->is_pruned = listing->is_pruned;
     listing_stop(listing);
     buffer_free(&record);
     return ok;
@@ -98,6 +101,9 @@ void inventory_explain(const Inventory *inventory, const Selector *selector, Buf
     if (inventory->near_miss && nearest < LEFT_BY_REGEX) {
         buffer_printf(out, "Is a * missing at the end? '%s%s*' would match %s%s.", selector->root, selector->pattern,
                       selector->root, inventory->near_miss);
+    } else if (nearest == SELECTED && inventory->is_pruned) {
+        buffer_printf(out, "No folder under %s%s fits the pattern. Of two or more *, none crosses a /.", selector->root,
+                      selector->prefix);
     } else if (nearest == SELECTED) {
         buffer_printf(out, "Nothing begins with %s%s.", selector->root, selector->prefix);
     } else {

@@ -13,9 +13,10 @@ typedef struct Inventory {
     char *examples[SELECTION_COUNT]; /* a key of each kind, or NULL */
     int64_t latest_modified;         /* of those that are selected */
     char *near_miss;                 /* one that another * at the end would match, or NULL */
+    bool is_pruned;                  /* folders that cannot match were not listed, and are not counted */
 } Inventory;
 
-/* Told of each object that is listed and not selected, unless it is zeroed. */
+/* Told of each object that is listed and not selected, unless it is zeroed. Then no folder is pruned. */
 typedef struct LeftOutSink {
     void (*visit)(void *context, const Object *object, Selection selection);
     void *context;

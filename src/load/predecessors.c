@@ -5,6 +5,7 @@
 #include "dest/catalog.h"
 #include "dest/sql.h"
 #include "load/template.h"
+#include "load/wildcard.h"
 
 typedef struct Search {
     Buffer outline; /* of the name, in lower case */

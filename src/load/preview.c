@@ -22,7 +22,7 @@ static void keep_match(const Run *run, const Object *object, Group *candidates, 
 }
 
 static bool list_some(Run *run, Group *candidates, Preview *preview, Error *error) {
-    Listing *listing = listing_start(run->store, run->selector.prefix);
+    Listing *listing = listing_start(run->store, run->selector.prefix, (FolderFilter){0});
     bool ok = true;
     for (size_t listed = 1; ok; listed++) {
         const Object *object;

@@ -8,11 +8,10 @@
 #include "base/path.h"
 #include "data/moment.h"
 #include "load/template.h"
+#include "load/wildcard.h"
 
 #define MAX_ARN_SIZE 2048
 #define ACCOUNT_DIGITS 12
-
-static const char WILDCARDS[] = {'*', ANY_DIGIT, ANY_WORD, '\0'};
 
 /* In place of a run time. */
 #define ALL_TIMES INT64_MIN
@@ -21,35 +20,6 @@ typedef struct KeyRegex {
     pcre2_code *code;
     pcre2_match_data *match;
 } KeyRegex;
-
-static size_t count_wildcards(const char *pattern) {
-    size_t count = 0;
-    for (; *pattern; pattern++)
-        count += *pattern == '*';
-    return count;
-}
-
-bool wildcard_matches(const char *pattern, const char *key) {
-    bool crosses_folders = count_wildcards(pattern) == 1;
-    const char *after_star = NULL, *resume = NULL;
-    while (*key) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            resume = key;
-        } else if (*pattern == *key || (*pattern == ANY_DIGIT && (is_digit(*key) || *key == ' '))) {
-            pattern++;
-            key++;
-        } else if (*pattern == ANY_WORD && isalpha((unsigned char)*key)) {
-            pattern += !isalpha((unsigned char)*++key);
-        } else if (after_star && (crosses_folders || *resume != '/')) {
-            pattern = after_star;
-            key = ++resume;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
-}
 
 static bool set_bucket(Selector *selector, Text bucket, Error *error) {
     const char *name = arena_text(&selector->arena, bucket);
@@ -70,7 +40,7 @@ static bool set_bucket(Selector *selector, Text bucket, Error *error) {
 
 /* The ledger needs one spelling of each path. A file that is a link keeps its own name. */
 static const char *resolve_local(Selector *selector, const char *pattern) {
-    const char *slash = memrchr(pattern, '/', strcspn(pattern, WILDCARDS));
+    const char *slash = memrchr(pattern, '/', wildcard_lead(pattern).size);
     char *folder = path_resolve(slash ? arena_text(&selector->arena, text_between(pattern, slash + 1)) : ".");
     const char *resolved = arena_printf(&selector->arena, "%s%s%s", folder,
                                         text_ends_with(text_of(folder), "/") ? "" : "/", slash ? slash + 1 : pattern);
@@ -99,8 +69,8 @@ static bool read_data_path(Selector *selector, const char *path, int64_t run_tim
     selector->pattern = is_local ? resolve_local(selector, buffer_string(&expanded))
                                  : arena_text(&selector->arena, buffer_text(&expanded));
     buffer_free(&expanded);
-    selector->prefix = arena_text(&selector->arena, (Text){selector->pattern, strcspn(selector->pattern, WILDCARDS)});
-    selector->wildcards = count_wildcards(selector->pattern);
+    selector->prefix = arena_text(&selector->arena, wildcard_lead(selector->pattern));
+    selector->wildcards = wildcard_count(selector->pattern);
     return ok;
 }
 
@@ -247,4 +217,16 @@ bool selector_judge(const Selector *selector, const Object *object, Selection *s
     else
         *selection = !found ? LEFT_BY_REGEX : object->modified < selector->start_date ? LEFT_BY_DATE : SELECTED;
     return true;
+}
+
+static bool may_hold(const void *context, const char *folder, Text *lead) {
+    const char *rest = wildcard_enter(((const Selector *)context)->pattern, folder);
+    if (rest)
+        *lead = wildcard_lead(rest);
+    return rest != NULL;
+}
+
+FolderFilter selector_folders(const Selector *selector) {
+    return selector->wildcards > 1 ? (FolderFilter){may_hold, selector, text_count(text_of(selector->pattern), '/')}
+                                   : (FolderFilter){0};
 }

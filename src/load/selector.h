@@ -39,5 +39,5 @@ MUST_CHECK bool selector_span_all_times(Selector *selector, const Params *params
 /* Fails only when file_regex cannot tell. */
 MUST_CHECK bool selector_judge(const Selector *selector, const Object *object, Selection *selection, Error *error);
 
-/* One * stands for any text. Of two or more, each stays within a folder. */
-bool wildcard_matches(const char *pattern, const char *key);
+/* It borrows the selector. */
+FolderFilter selector_folders(const Selector *selector);

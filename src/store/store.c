@@ -37,8 +37,8 @@ bool store_put(Store *store, const char *key, Text bytes, Error *error) {
                               : FAIL(error, ERROR_USAGE, "dray writes objects only to S3.");
 }
 
-Listing *listing_start(Store *store, const char *prefix) {
-    return store->driver->listing_start(store, prefix);
+Listing *listing_start(Store *store, const char *prefix, FolderFilter filter) {
+    return store->driver->listing_start(store, prefix, filter);
 }
 
 bool listing_next(Listing *listing, const Object **object, Error *error) {

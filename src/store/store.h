@@ -42,9 +42,19 @@ typedef struct Store {
     const struct StoreDriver *driver;
 } Store;
 
+/* Tells a listing which folders it may leave out. Zeroed, it wants them all. */
+typedef struct FolderFilter {
+    /* Returns whether the folder, which ends in a slash, may hold a key that is wanted. If so, sets *lead to what every
+     * such key has right after the folder. Any threads may call it at once. */
+    bool (*may_hold)(const void *context, const char *folder, Text *lead);
+    const void *context;
+    size_t depth; /* how many slashes a wanted key has */
+} FolderFilter;
+
 typedef struct Listing {
     const struct StoreDriver *driver;
     bool needs_request; /* the next object is on another page */
+    bool is_pruned;     /* keys that the filter does not want may have been left out */
 } Listing;
 
 typedef struct Download {
@@ -72,7 +82,7 @@ typedef struct StoreDriver {
     bool (*remove)(Store *store, const Object *object, Error *error);
     bool (*put)(Store *store, const char *key, Text bytes, Error *error); /* NULL where it cannot */
 
-    Listing *(*listing_start)(Store *store, const char *prefix);
+    Listing *(*listing_start)(Store *store, const char *prefix, FolderFilter filter);
     bool (*listing_next)(Listing *listing, const Object **object, Error *error);
     void (*listing_stop)(Listing *listing);
 
@@ -95,8 +105,9 @@ MUST_CHECK bool store_remove(Store *store, const Object *object, Error *error);
 /* Creates or replaces an object. */
 MUST_CHECK bool store_put(Store *store, const char *key, Text bytes, Error *error);
 
-/* Lists the keys that begin with the prefix, in no particular order, and now and then one of them twice. */
-Listing *listing_start(Store *store, const char *prefix);
+/* Lists the keys that begin with the prefix, in no particular order, and now and then one of them twice. The
+ * filter is heeded only where that saves time. */
+Listing *listing_start(Store *store, const char *prefix, FolderFilter filter);
 
 /* Sets *object to the next object, borrowed until the next call, or to NULL once the listing is known to be whole. */
 MUST_CHECK bool listing_next(Listing *listing, const Object **object, Error *error);

@@ -6,6 +6,7 @@
 #include "load/selector.h"
 #include "load/table_address.h"
 #include "load/template.h"
+#include "load/wildcard.h"
 
 /* The rule itself, slowly: reached[i] says whether the pattern so far can stand for i bytes of the key. */
 static bool matches_by_definition(const char *pattern, Text key) {

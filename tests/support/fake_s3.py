@@ -147,14 +147,23 @@ class FakeS3(WebServer):
         # The token holds characters that must be escaped on the way back.
         after = bytes.fromhex(request.query.get("continuation-token", "").removeprefix("+/=")).decode()
         after = after or request.query.get("start-after", "")
-        keys = sorted(key for key in objects if key.startswith(request.query.get("prefix", "")) and key > after)
+        prefix = request.query.get("prefix", "")
+        names = {key: key for key in objects if key.startswith(prefix)}
+        if "delimiter" in request.query:
+            names = {key: prefix + "".join(key.removeprefix(prefix).partition("/")[:2]) for key in names}
+        keys = sorted({name for name in names.values() if name > after})
         page = keys[: int(request.query.get("max-keys", self.page_size))]
+        folders = {name for name in page if "delimiter" in request.query and name != prefix and name.endswith("/")}
         entries = "".join(
             f"<Contents><Key>{quote_plus(key, '/')}</Key>"
             f"<LastModified>{objects[key].modified.astimezone(UTC):%Y-%m-%dT%H:%M:%S}.000Z</LastModified>"
             f"<ETag>{objects[key].etag.replace('"', '&quot;')}</ETag><Size>{objects[key].listed_size}</Size>"
             f"<StorageClass>{objects[key].storage_class}</StorageClass></Contents>"
             for key in page
+            if key not in folders
+        )
+        entries += "".join(
+            f"<CommonPrefixes><Prefix>{quote_plus(name, '/')}</Prefix></CommonPrefixes>" for name in folders
         )
         return listing(entries, f"+/={page[-1].encode().hex()}" if page != keys else None)
 

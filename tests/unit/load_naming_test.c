@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "data/moment.h"
-#include "load/selector.h"
 #include "load/template.h"
+#include "load/wildcard.h"
 
 /* The digits of `number` in a base, as characters of the alphabet; no two numbers spell the same. */
 static void spell(unsigned number, const char *alphabet, char *out) {
@@ -29,6 +29,40 @@ static void every_short_pattern_matches_as_fnmatch_does(void **state) {
                 fail_msg("%s against %s", pattern, key);
         }
     }
+}
+
+static bool is_pruned(const char *pattern, const char *key) {
+    char folder[16];
+    for (const char *slash = key; (slash = strchr(slash, '/')); slash++) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash + 1 - key), key);
+        const char *rest = wildcard_enter(pattern, folder);
+        if (!rest || strncmp(slash + 1, rest, wildcard_lead(rest).size) != 0)
+            return true;
+    }
+    return false;
+}
+
+static void no_key_that_matches_is_pruned(void **state) {
+    (void)state;
+    char pattern[16], key[16];
+    for (unsigned p = 0; p < 5461; p++) {
+        spell(p, "ab/*", pattern);
+        for (unsigned k = 0; k < 364 && wildcard_count(pattern) > 1; k++) {
+            spell(k, "ab/", key);
+            if (wildcard_matches(pattern, key) && is_pruned(pattern, key))
+                fail_msg("%s against %s", pattern, key);
+        }
+    }
+    assert_true(is_pruned("a*/*", "b/a") && is_pruned("*/*", "a/a/a") && is_pruned("*/a*", "a/b"));
+}
+
+static void an_outline_fits_a_word_that_runs_into_letters(void **state) {
+    (void)state;
+    Buffer outline = {0};
+    Error error;
+    assert_true(template_outline("{run_time|\"%b\"}x{run_time|\"%a\"}.csv", &outline, &error));
+    assert_true(wildcard_matches(buffer_string(&outline), "MarxFri.csv"));
+    buffer_free(&outline);
 }
 
 static void runtime_parameters_expand_in_utc(void **state) {
@@ -62,6 +96,8 @@ static void runtime_parameters_expand_in_utc(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_short_pattern_matches_as_fnmatch_does),
+                                       cmocka_unit_test(no_key_that_matches_is_pruned),
+                                       cmocka_unit_test(an_outline_fits_a_word_that_runs_into_letters),
                                        cmocka_unit_test(runtime_parameters_expand_in_utc)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,7 +60,8 @@ static int compare_keys(const void *a, const void *b) {
 
 /* Fills `objects`, in the order of their keys. */
 static bool list(Fixture *fixture, const char *prefix) {
-    Listing *listing = listing_start(fixture->store, arena_printf(&fixture->arena, "%s/%s", fixture->root, prefix));
+    Listing *listing =
+        listing_start(fixture->store, arena_printf(&fixture->arena, "%s/%s", fixture->root, prefix), (FolderFilter){0});
     const Object *object;
     bool ok;
     fixture->count = 0;

@@ -87,7 +87,7 @@ bool bucket_clear(StagingBucket *bucket, const Staged *staged, TableName staging
     if (!open_store(bucket, staged, error))
         return blame_staging(error);
     char *prefix = string_printf("%s%s/", bucket->prefix, staging.table);
-    Listing *listing = listing_start(bucket->store, prefix);
+    Listing *listing = listing_start(bucket->store, prefix, (FolderFilter){0});
     const Object *object;
     bool ok;
     while ((ok = listing_next(listing, &object, error)) && object && (ok = store_remove(bucket->store, object, error)))

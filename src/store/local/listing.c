@@ -26,7 +26,8 @@ typedef struct LocalListing {
     LocalEtag etag;
 } LocalListing;
 
-Listing *local_listing_start(Store *store, const char *prefix) {
+Listing *local_listing_start(Store *store, const char *prefix, FolderFilter filter) {
+    (void)filter;
     LocalListing *listing = NEW(LocalListing);
     listing->base.driver = store->driver;
     listing->cancel = ((LocalStore *)store)->cancel;

@@ -19,6 +19,6 @@ LocalEtag local_etag(const struct stat *status);
 /* Fails with "Cannot VERB PATH" and errno's text, as ERROR_DENIED if permission is what lacks. */
 MUST_CHECK bool local_fail(const char *verb, const char *path, Error *error);
 
-Listing *local_listing_start(Store *store, const char *prefix);
+Listing *local_listing_start(Store *store, const char *prefix, FolderFilter filter);
 bool local_listing_next(Listing *listing, const Object **object, Error *error);
 void local_listing_stop(Listing *listing);

@@ -2,10 +2,10 @@
  * of its own, since each page takes a round trip. */
 #include "base/memory.h"
 #include "base/thread.h"
+#include "store/s3/pruning.h"
 #include "store/s3/s3.h"
-#include "store/s3/spans.h"
 
-#define KEYS_BEFORE_SPLITTING 10000
+#define KEYS_BEFORE_SPLITTING 2000
 #define WORKER_COUNT 16
 #define MOST_WAITING_PAGES 16
 
@@ -25,6 +25,7 @@ typedef struct S3Listing {
     pthread_cond_t changed;
     struct {
         Spans spans;
+        Pruning pruning;
         Page pages[MOST_WAITING_PAGES + WORKER_COUNT];
         size_t page_count;
         size_t probes; /* under way */
@@ -35,12 +36,32 @@ typedef struct S3Listing {
 
 /* The workers. These are called with the lock, which they give up for their request. */
 
+/* Returns whether it has dealt with the span, and replaced the page. A store that refuses is listed without. */
+static bool prune(S3Listing *listing, Span *span, HttpClient *http, HttpCall *call, Page *page) {
+    Error ignored;
+    Pager pager = {span->pager.client, span->pager.prefix, .by_folders = true};
+    Page other = {0};
+    pthread_mutex_unlock(&listing->lock);
+    bool ok = pager_turn(&pager, http, call, &other, &ignored);
+    pthread_mutex_lock(&listing->lock);
+    span->is_busy = false;
+    ok = ok && pruning_apply(&listing->locked.pruning, &listing->locked.spans, span, &pager, &other);
+    page_free(ok ? page : &other);
+    if (ok)
+        *page = other;
+    pager_free(&pager);
+    return ok;
+}
+
 static void turn(S3Listing *listing, Span *span, HttpClient *http, HttpCall *call, Page *page) {
     Error error;
+    bool may_prune = pruning_is_due(&listing->locked.pruning, span);
     span->is_busy = true;
     pthread_mutex_unlock(&listing->lock);
     bool ok = pager_turn(&span->pager, http, call, page, &error);
     pthread_mutex_lock(&listing->lock);
+    if (ok && may_prune && !span->pager.has_ended && prune(listing, span, http, call, page))
+        return;
     span->is_busy = false;
     if (ok)
         spans_take_page(&listing->locked.spans, span, page);
@@ -102,16 +123,22 @@ static void *work(void *context) {
 
 /* The caller's thread */
 
-Listing *s3_listing_start(Store *store, const char *prefix) {
+Listing *s3_listing_start(Store *store, const char *prefix, FolderFilter filter) {
     S3Listing *listing = NEW(S3Listing);
     *listing = (S3Listing){{.driver = store->driver},
                            (S3Store *)store,
                            string_copy(prefix),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .changed = PTHREAD_COND_INITIALIZER};
+                           .changed = PTHREAD_COND_INITIALIZER,
+                           .locked.pruning.filter = filter};
     listing->place = string_printf("s3://%s/", listing->store->client.options.bucket);
     spans_begin(&listing->locked.spans, (Pager){.client = &listing->store->client, .prefix = listing->prefix});
     return &listing->base;
+}
+
+static bool is_worth_workers(const S3Listing *listing) {
+    const Spans *spans = &listing->locked.spans;
+    return spans->count > 1 || (listing->given >= KEYS_BEFORE_SPLITTING && !spans->is_disordered);
 }
 
 /* Too few workers only make it slower. */
@@ -127,12 +154,13 @@ static bool take_page(S3Listing *listing, Error *error) {
     page_free(&listing->page);
     listing->position = 0;
     pthread_mutex_lock(&listing->lock);
-    if (listing->given >= KEYS_BEFORE_SPLITTING && !listing->worker_count && is_under_way(listing) &&
-        !listing->locked.spans.is_disordered)
-        start_workers(listing);
-    while (!listing->locked.page_count && is_under_way(listing))
+    while (!listing->locked.page_count && is_under_way(listing)) {
+        if (!listing->worker_count && is_worth_workers(listing))
+            start_workers(listing);
         if (listing->worker_count || !get_page(listing, listing->store->http, &listing->store->call))
             pthread_cond_wait(&listing->changed, &listing->lock);
+    }
+    listing->base.is_pruned = listing->locked.pruning.has_pruned;
     bool ok = listing->locked.failure.class == ERROR_NONE;
     if (!ok)
         *error = listing->locked.failure;
@@ -170,6 +198,7 @@ void s3_listing_stop(Listing *listing) {
         page_free(&s3->locked.pages[--s3->locked.page_count]);
     page_free(&s3->page);
     spans_free(&s3->locked.spans);
+    pruning_free(&s3->locked.pruning);
     free(s3->prefix);
     free(s3->place);
     free(s3);

@@ -81,6 +81,11 @@ static void end_entry(PageParser *parser) {
     page->entries[page->count++] = (PageEntry){fields.object, strlen(fields.object.key)};
 }
 
+static void add_folder(Page *page, const char *name) {
+    page->folders = memory_grow(page->folders, &page->folder_capacity, page->folder_count + 1, sizeof *page->folders);
+    page->folders[page->folder_count++] = text_of(arena_string(&page->arena, name));
+}
+
 static void visit(void *context, const char *path, const char *text) {
     PageParser *parser = context;
     if (!text_starts_with(text_of(path), ROOT))
@@ -90,6 +95,8 @@ static void visit(void *context, const char *path, const char *text) {
         read_field(&parser->fields, &parser->page->arena, name + strlen(ENTRY "/"), text);
     } else if (is(name, ENTRY)) {
         end_entry(parser);
+    } else if (is(name, "CommonPrefixes/Prefix")) {
+        add_folder(parser->page, text);
     } else if (is(name, "IsTruncated")) {
         parser->says_more = is(text, "true");
         parser->says_last = is(text, "false");
@@ -100,17 +107,24 @@ static void visit(void *context, const char *path, const char *text) {
     }
 }
 
+static Text decode(Page *page, Text name, Buffer *scratch) {
+    buffer_clear(scratch);
+    url_append_decoded(scratch, name);
+    return (Text){arena_text(&page->arena, buffer_text(scratch)), scratch->size};
+}
+
 /* Afterwards, since EncodingType may follow the entries. */
 static void decode_keys(Page *page) {
-    Buffer key = {0};
+    Buffer scratch = {0};
     for (size_t i = 0; i < page->count; i++) {
         PageEntry *entry = &page->entries[i];
-        buffer_clear(&key);
-        url_append_decoded(&key, text_of(entry->object.key));
-        entry->object.key = arena_text(&page->arena, buffer_text(&key));
+        Text key = decode(page, text_of(entry->object.key), &scratch);
+        entry->object.key = key.data;
         entry->key_size = key.size;
     }
-    buffer_free(&key);
+    for (size_t i = 0; i < page->folder_count; i++)
+        page->folders[i] = decode(page, page->folders[i], &scratch);
+    buffer_free(&scratch);
 }
 
 bool page_parse(Page *page, Text xml, bool on_aws) {
@@ -130,6 +144,7 @@ bool page_parse(Page *page, Text xml, bool on_aws) {
 
 void page_free(Page *page) {
     free(page->entries);
+    free(page->folders);
     arena_free(&page->arena);
     *page = (Page){0};
 }

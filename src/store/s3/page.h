@@ -13,6 +13,8 @@ typedef struct Page {
     PageEntry *entries;
     size_t count;
     size_t capacity;
+    Text *folders; /* in place of their keys, when a delimiter was given */
+    size_t folder_count, folder_capacity;
     const char *next_token; /* NULL on the last page */
     Arena arena;
 } Page;

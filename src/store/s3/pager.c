@@ -13,6 +13,8 @@ static char *new_query(const Pager *pager, const char *after) {
         url_append_value(&query, buffer_text(&pager->token));
         buffer_append_char(&query, '&');
     }
+    if (pager->by_folders)
+        buffer_append_string(&query, "delimiter=%2F&");
     /* Keys may hold characters that XML cannot. */
     buffer_printf(&query, "encoding-type=url&list-type=2&%sprefix=", after ? "max-keys=1&" : "");
     url_append_value(&query, text_of(pager->prefix));

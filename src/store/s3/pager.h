@@ -6,10 +6,11 @@
 #include "store/s3/client.h"
 #include "store/s3/page.h"
 
-/* The caller fills in the first two, which are borrowed. */
+/* The caller fills in the first two, which are borrowed, and the third. */
 typedef struct Pager {
     S3Client *client;
     const char *prefix;
+    bool by_folders;
     Buffer token; /* of the next page; empty for the first */
     TextMap used_tokens;
     bool has_ended;

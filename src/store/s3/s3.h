@@ -22,7 +22,7 @@ typedef struct S3Store {
     HttpCall call;
 } S3Store;
 
-Listing *s3_listing_start(Store *store, const char *prefix);
+Listing *s3_listing_start(Store *store, const char *prefix, FolderFilter filter);
 bool s3_listing_next(Listing *listing, const Object **object, Error *error);
 void s3_listing_stop(Listing *listing);
 

@@ -27,7 +27,7 @@ static void add(Spans *spans, Span *span) {
     spans->count++;
 }
 
-static void end(Spans *spans, Span *span) {
+void spans_end(Spans *spans, Span *span) {
     Span **link = &spans->live;
     while (*link != span)
         link = &(*link)->next;
@@ -63,7 +63,7 @@ static bool advance(Spans *spans, Span *span, Page *page, size_t first) {
 
 void spans_take_page(Spans *spans, Span *span, Page *page) {
     if (!advance(spans, span, page, 0)) {
-        end(spans, span);
+        spans_end(spans, span);
         return;
     }
     const char *first = page->count ? page->entries[0].object.key : "";
@@ -98,10 +98,11 @@ Span *spans_propose(Spans *spans) {
     Span *proposal = widest ? NEW(Span) : NULL;
     if (proposal) {
         find_place(widest, &after);
-        *proposal = (Span){.pager = {.client = widest->pager.client, .prefix = widest->pager.prefix},
-                           .last = string_copy(buffer_string(&after)),
-                           .unexplored = widest->unexplored,
-                           .steady = widest->steady};
+        *proposal =
+            (Span){.pager = {widest->pager.client, widest->pager.prefix, .by_folders = widest->pager.by_folders},
+                   .last = string_copy(buffer_string(&after)),
+                   .unexplored = widest->unexplored,
+                   .steady = widest->steady};
         widest->unexplored = string_copy(proposal->last);
     }
     buffer_free(&after);
@@ -109,9 +110,9 @@ Span *spans_propose(Spans *spans) {
 }
 
 /* The span that would otherwise give the key, if any is yet to. */
-static Span *find_holder(const Spans *spans, const char *key) {
+static Span *find_holder(const Spans *spans, const char *prefix, const char *key) {
     Span *span = spans->live;
-    while (span && !(strcmp(span->last, key) < 0 && is_before(key, span->next_head)))
+    while (span && !(span->pager.prefix == prefix && strcmp(span->last, key) < 0 && is_before(key, span->next_head)))
         span = span->next;
     return span;
 }
@@ -120,7 +121,7 @@ void spans_take_probe(Spans *spans, Span *proposal, Page *page) {
     const char *head = page->count ? page->entries[0].object.key : NULL;
     spans->is_disordered |= head && strcmp(head, proposal->last) <= 0;
     Span *holder = head && !spans->is_disordered && text_map_get(&spans->heads, text_of(head)) == NOT_FOUND
-                       ? find_holder(spans, head)
+                       ? find_holder(spans, proposal->pager.prefix, head)
                        : NULL;
     if (!holder) {
         page->count = 0;
@@ -133,11 +134,11 @@ void spans_take_probe(Spans *spans, Span *proposal, Page *page) {
     replace(&proposal->last, head);
     add(spans, proposal);
     if (!advance(spans, proposal, page, 1))
-        end(spans, proposal);
+        spans_end(spans, proposal);
 }
 
 void spans_free(Spans *spans) {
     while (spans->live)
-        end(spans, spans->live);
+        spans_end(spans, spans->live);
     text_map_free(&spans->heads);
 }

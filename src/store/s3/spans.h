@@ -26,8 +26,11 @@ typedef struct Spans {
     bool is_disordered; /* so there is no more splitting */
 } Spans;
 
-/* Takes the pager, and adds the span that begins the listing. */
+/* Takes the pager, and adds the span that begins its prefix. No key may have two of the prefixes. */
 Span *spans_begin(Spans *spans, Pager pager);
+
+/* Frees a live span, whether or not it has come to its end. */
+void spans_end(Spans *spans, Span *span);
 
 /* Cuts the span's new page off before another's head, and frees the span if that ends it. */
 void spans_take_page(Spans *spans, Span *span, Page *page);

@@ -1,0 +1,61 @@
+"""Threads, memory and requests: dray uses what it is given, and the table does not depend on it."""
+
+import threading
+import time
+
+import pytest
+from support.dray import READER
+from support.fake_s3 import refusal
+from support.samples import assert_says, loaded_numbers, numbers
+
+from tools import measure
+
+ROWS = 300_000
+
+
+def test_one_object_gives_the_same_rows_on_any_number_of_threads(dray, tmp_path):
+    rows = [f'{n},"line\n{n},""x""\n{n + 1},y"\n' for n in range(ROWS)]
+    rows[-5] = "bad,x\n"
+    (tmp_path / "a.csv").write_text("n,note\n" + "".join(rows))
+    for threads in 1, 7:
+        table = f"d.t{threads}"
+        result = dray.load(tmp_path / "a.csv", table, threads=threads, schema="n:INT64,note:STRING", max_bad_records=1)
+        assert_says(result, f"line {2 + 3 * (ROWS - 5)}")
+        note = """'line' || chr(10) || n || ',"x"' || chr(10) || n + 1 || ',y'"""
+        right = f"SELECT count(DISTINCT n), count(*) FROM {table} WHERE note = {note} AND _src_row = n + 1"
+        assert dray.query(right) == [(str(ROWS - 1),) * 2]
+        assert dray.count(table) == ROWS - 1
+
+
+def test_memory_stays_under_its_limit_whatever_the_threads(dray, tmp_path):
+    block = "".join(f"{n},{n * 7919:x}{'.' * (n % 90)}\n" for n in range(ROWS))
+    (tmp_path / "a.csv").write_text("n,note\n" + block * 16)
+    command = [str(READER), "load", str(tmp_path / "a.csv"), "d.t", "--threads=16", "--memory_limit=256MB"]
+    assert measure.run(command, dray.env).peak_memory < 256_000_000
+    assert dray.count() == 16 * ROWS
+
+
+@pytest.mark.parametrize(
+    ("flag", "phrase"),
+    [("--threads=0", "from 1 to"), ("--memory_limit=100MB", "from 256MB"), ("--memory_limit=lots", '"lots"')],
+)
+def test_a_limit_that_cannot_hold_is_refused(dray, tmp_path, flag, phrase):
+    assert_says(dray.run("load", tmp_path / "a.csv", "d.t", flag, code=2), phrase)
+
+
+def test_a_store_that_says_to_slow_down_gets_fewer_requests_at_once(dray, s3):
+    objects, seats = 400, threading.Semaphore(4)
+
+    def serve_four_at_once(request):
+        if not seats.acquire(blocking=False):
+            return refusal(503, "SlowDown")
+        time.sleep(0.005)
+        seats.release()
+        return None
+
+    for n in range(objects):
+        s3.put("acme", f"in/{n}.csv", numbers(n))
+    s3.hook = serve_four_at_once
+    dray.load("s3://acme/in/*")
+    assert loaded_numbers(dray) == list(range(objects))
+    assert len(s3.seen("get")) < 1.5 * objects
