@@ -15,8 +15,9 @@ set(CMAKE_BUILD_RPATH ${DRAY_PREFIX}/lib)
 include_directories(src)
 include_directories(SYSTEM ${DRAY_PREFIX}/include)
 link_directories(${DRAY_PREFIX}/lib)
-add_compile_definitions(_GNU_SOURCE DRAY_VERSION="${PROJECT_VERSION}" DRAY_PREFIX="${DRAY_PREFIX}")
+add_compile_definitions(_GNU_SOURCE DRAY_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -fstack-protector-strong
+                    -fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(DRAY_SANITIZE)
     add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -78,6 +79,11 @@ target_link_options(dray-columnar PRIVATE LINKER:--no-undefined)
 target_link_libraries(dray-columnar PRIVATE parquet arrow orc)
 add_dependencies(dray dray-columnar)
 
+# The program finds time zones and certificates relative to itself: see path_of_installed.
+foreach(folder share ssl)
+    file(CREATE_LINK ${DRAY_PREFIX}/${folder} ${CMAKE_BINARY_DIR}/${folder} SYMBOLIC)
+endforeach()
+
 # What tests/faults preloads into the program.
 add_library(faults-preload MODULE EXCLUDE_FROM_ALL tests/faults/preload.c)
 set_target_properties(faults-preload PROPERTIES PREFIX "")
@@ -96,6 +102,7 @@ foreach(source ${unit_tests})
     string(REGEX MATCH "^[a-z]+" layer ${name})
     add_executable(${name} EXCLUDE_FROM_ALL ${source})
     target_link_libraries(${name} PRIVATE dray_${layer} cmocka)
+    target_compile_definitions(${name} PRIVATE DRAY_PREFIX="${DRAY_PREFIX}")
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
     add_dependencies(unit_tests ${name})
     add_test(NAME ${name} COMMAND ${name})

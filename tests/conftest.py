@@ -13,25 +13,29 @@ import sqlglot
 from support import moto_aws, warehouses
 from support.dray import Dray
 from support.fake_s3 import FakeS3
+from support.replicas import Replicas
 from support.samples import ONE_ROW
 from support.service import Service
 
 from tools import minio, postgres
 
-# Those have an environment of their own: make test-clients.
-collect_ignore = ["clients"]
+# Each of those has a target of its own in the Makefile.
+collect_ignore = ["clients", "kubernetes", "packages"]
 
 # It warns of each statement that it passes over unread.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
+# It tells of each request to moto.
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 
 def pytest_itemcollected(item):
-    if "serve" in item.fixturenames:
+    if {"serve", "replicas"} & set(item.fixturenames):
         item.add_marker("service")
 
 
 def pytest_addoption(parser):
     parser.addoption("--sample", choices=["in", "out"], help="run only the tests in, or out of, a fixed eighth")
+    parser.addoption("--shared_state", action="store_true", help="keep the state of `serve` in PostgreSQL")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -131,8 +135,24 @@ def tls(certificate):
 
 
 @pytest.fixture
-def serve(dray):
+def new_database(postgres_server):
+    """Makes an empty database of PostgreSQL, and returns its URL."""
+
+    def make():
+        name = f"test_{uuid.uuid4().hex}"
+        postgres_server.execute(f"CREATE DATABASE {name}")
+        return postgres_server.url(name)
+
+    return make
+
+
+@pytest.fixture
+def serve(dray, request):
     """Starts `dray serve` with these flags and `dray.env` as it is then, on a home that has the dataset d."""
+    if request.config.getoption("shared_state"):
+        if request.node.get_closest_marker("sqlite"):
+            pytest.skip("It looks into the home's own database.")
+        dray.configure(database=request.getfixturevalue("new_database")())
     service = Service(dray)
 
     def start(**flags):
@@ -142,6 +162,14 @@ def serve(dray):
     yield start
     if service.process:
         service.stop()
+
+
+@pytest.fixture
+def replicas(dray, new_database, tmp_path):
+    """No replica yet. They get `dray.env` as it is when each is added, apart from its home."""
+    replicas = Replicas(tmp_path, dray, new_database())
+    yield replicas
+    replicas.close()
 
 
 @pytest.fixture

@@ -59,4 +59,4 @@ def test_the_benchmark_finds_the_tables_equal(tmp_path):
     loads = [workload.name for workload in bench.WORKLOADS if workload.name != "dry_run"]
     assert re.findall(r"^(\w+) .* equal$", output, re.MULTILINE) == loads
     assert re.findall(r"^--threads=(\d) .*%", output, re.MULTILINE) == ["1", "2"]
-    assert len(re.findall(r"^(?:transfers|runs|latest runs|log|Idle) .*\d", output, re.MULTILINE)) == 5
+    assert len(re.findall(r"^(?:transfers|runs|latest runs|log|Idle|Events:) .*\d", output, re.MULTILINE)) == 6

@@ -188,7 +188,7 @@ def test_a_refused_read_is_not_blamed_on_the_file(dray, s3):
     s3.put("acme", "a.parquet", parquet({"blob": [random.Random(1).randbytes(20_000_000)]}, compression="none"))
 
     def refuse_the_row_group(request):
-        is_row_group = request.headers.get("Range", "").startswith("bytes=4-")
+        is_row_group = int(request.headers["Range"].removeprefix("bytes=").partition("-")[0]) < 19_000_000
         return refusal(403, "AccessDenied") if is_row_group else s3.answer(request)
 
     s3.script("get", refuse_the_row_group, times=100)

@@ -9,6 +9,7 @@ import ssl
 import stat
 from urllib.parse import urlsplit
 
+import pytest
 from support.samples import ONE_ROW, assert_says
 from support.service import CONFIGS, Api, config_body
 
@@ -107,6 +108,7 @@ def test_tls(dray, serve, certificate):
     assert_says(wrong, "not a certificate and its unencrypted key")
 
 
+@pytest.mark.sqlite
 def test_no_secret_is_stored_shown_or_logged(dray, fake_s3, bucket, serve):
     service = serve(allow_url=fake_s3.url)
     bucket.put("a.csv", ONE_ROW)
@@ -132,6 +134,7 @@ def test_no_secret_is_stored_shown_or_logged(dray, fake_s3, bucket, serve):
         assert stat.S_IMODE((dray.home / name).stat().st_mode) == 0o600
 
 
+@pytest.mark.sqlite
 def test_a_lost_key_costs_only_the_secrets(dray, service, bucket):
     transfer = service.transfer(bucket.url())
     (dray.home / "secret.key").unlink()
@@ -141,6 +144,7 @@ def test_a_lost_key_costs_only_the_secrets(dray, service, bucket):
     transfer.run()
 
 
+@pytest.mark.sqlite
 def test_a_database_of_a_later_format_is_refused(dray, service):
     service.stop()
     with contextlib.closing(sqlite3.connect(dray.home / "service.db")) as database, database:

@@ -44,9 +44,9 @@ class Service:
     def call(self, method: str, target: str, body: object = None) -> Any:
         return json.loads(self.send(method, target, json.dumps(body) if body else "").partition(b"\r\n\r\n")[2])
 
-    def add_transfer(self, source: str) -> str:
+    def add_transfer(self, source: str, **more: str) -> str:
         keys = {"access_key_id": minio.ACCESS_KEY_ID, "secret_access_key": minio.SECRET_ACCESS_KEY}
-        params = {"data_path": source, "destination_table_name_template": "t", **keys}
+        params = {"data_path": source, "destination_table_name_template": "t", **keys, **more}
         config = {"displayName": "Orders", "dataSourceId": "amazon_s3", "destinationDatasetId": "d", "params": params}
         return f"/v1/{self.call('POST', CONFIGS, {**config, 'schedule': '29 of feb 00:00'})['name']}"
 

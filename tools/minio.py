@@ -8,6 +8,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import boto3
 import botocore.config
@@ -57,9 +58,12 @@ class Server:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.client = boto3.client(
-            "s3",
-            endpoint_url=url,
+        self.client = self.client_of("s3")
+
+    def client_of(self, service: str) -> Any:
+        return boto3.client(
+            service,
+            endpoint_url=self.url,
             region_name=REGION,
             aws_access_key_id=ACCESS_KEY_ID,
             aws_secret_access_key=SECRET_ACCESS_KEY,

@@ -20,7 +20,7 @@ static bool list_grants(Call *call, Error *error) {
         DB_OBJECTS(call->db, grants, error,
                    "SELECT user_name AS \"user\", email, role, project, nullif(dataset, '') AS dataset FROM grants"
                    " JOIN users ON name = user_name WHERE project IN (?1, ?2)"
-                   " AND dataset = coalesce(lower(?3), dataset) ORDER BY 1, 4, 5, 3",
+                   " AND dataset = coalesce(lower(?3), dataset) ORDER BY 1, 4, 5 NULLS FIRST, 3",
                    TEXT(project_of(call)), TEXT(ALL_PROJECTS), TEXT(dataset));
     return call_reply(call, json_pack("{so}", "grants", grants)) && ok;
 }

@@ -4,13 +4,24 @@
 
 #define RECENT_RUNS 20
 
-/* ?1 is the project, ?2 the text to find, and ?3 a set of states. */
+#define PARAMETER(name) "document -> 'params' ->> '" name "'"
+#define SEARCHED                                                                                                       \
+    "lower(concat_ws('\n', document ->> 'displayName', " PARAMETER("data_path") ", " PARAMETER(                        \
+        "data_path_template") ", concat_ws('/', " PARAMETER("bucket") ", " PARAMETER("file_prefix") "),"               \
+                                                                                                    " concat("         \
+                                                                                                    "document ->> "    \
+                                                                                                    "'destinationData" \
+                                                                                                    "setId', "         \
+                                                                                                    "'.', " PARAMETER( \
+                                                                                                        "destination_" \
+                                                                                                        "table_name_"  \
+                                                                                                        "template") ")))"
+
+/* ?1 is the project, ?2 the text to find, and ?3 a set of states. The two databases share no function that finds text.
+ */
 #define MATCHING                                                                                                       \
-    " FROM configs WHERE project = ?1 AND (?3 = 0 OR (?3 >> state) & 1 = 1) AND instr(lower(concat_ws(char(10),"       \
-    " document ->> 'displayName', document ->> '$.params.data_path', document ->> '$.params.data_path_template',"      \
-    " concat_ws('/', document ->> '$.params.bucket', document ->> '$.params.file_prefix'), concat("                    \
-    " document ->> 'destinationDatasetId', '.', document ->> '$.params.destination_table_name_template'))), "          \
-    "lower(?2))"
+    " FROM configs WHERE project = ?1 AND (?3 = 0 OR (?3 >> state) & 1 = 1)"                                           \
+    " AND (?2 = '' OR replace(" SEARCHED ", lower(?2), '') <> " SEARCHED ")"
 
 static bool find_recent_runs(Call *call, const char *id, json_t *runs, Error *error) {
     DbRows rows = DB_SELECT(call->db,

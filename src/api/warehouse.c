@@ -3,6 +3,7 @@
 #include "dest/ledger_format.h"
 #include "transfer/datasets.h"
 #include "transfer/destinations.h"
+#include "transfer/replicas.h"
 
 #define LONGEST_SQL MIB
 
@@ -16,6 +17,7 @@ bool call_find_warehouse(Call *call, const char **url, Error *error) {
 bool call_open_warehouse(Call *call, DestinationAccess access, Destination **destination, Error *error) {
     const char *url;
     return call_find_warehouse(call, &url, error) &&
+           (access_only_reads(access) || replicas_check_destination(call->db, url, error)) &&
            warehouse_open(call->service, url, access, &call->limit, &call->arena, destination, error);
 }
 

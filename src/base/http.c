@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 #define CONNECT_SECONDS 5L
 #define IDLE_CONNECTIONS 256L
@@ -21,6 +22,12 @@ struct HttpClient {
     HttpOptions options;
 };
 
+static char *own_bundle;
+
+static void find_own_bundle(void) {
+    own_bundle = path_of_installed("ssl/cacert.pem");
+}
+
 const char *http_default_ca_bundle(void) {
     static const char *const SYSTEM_BUNDLES[] = {
         "/etc/ssl/certs/ca-certificates.crt",
@@ -34,7 +41,9 @@ const char *http_default_ca_bundle(void) {
     for (size_t i = 0; i < COUNT_OF(SYSTEM_BUNDLES); i++)
         if (access(SYSTEM_BUNDLES[i], R_OK) == 0)
             return SYSTEM_BUNDLES[i];
-    return DRAY_PREFIX "/ssl/cacert.pem";
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_own_bundle);
+    return own_bundle ? own_bundle : SYSTEM_BUNDLES[0];
 }
 
 static void *reallocate(void *block, size_t size) {
@@ -142,8 +151,8 @@ const char *http_reply_header(const HttpCall *call, const char *name) {
     return curl_easy_header(call->handle, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : NULL;
 }
 
-bool http_reply_date(const HttpCall *call, int64_t *time) {
-    const char *date = http_reply_header(call, "Date");
+bool http_reply_time(const HttpCall *call, const char *name, int64_t *time) {
+    const char *date = http_reply_header(call, name);
     time_t seconds = date ? curl_getdate(date, NULL) : -1;
     return seconds > 0 && !__builtin_mul_overflow(seconds, MICROS_PER_SECOND, time);
 }

@@ -68,8 +68,8 @@ static inline bool http_call_succeeded(const HttpCall *call) {
 /* A header of the reply, borrowed until the call is reset; or NULL. */
 const char *http_reply_header(const HttpCall *call, const char *name);
 
-/* The time in the reply's Date header, if it has one. */
-bool http_reply_date(const HttpCall *call, int64_t *time);
+/* The time in a header of the reply, if it has one. */
+bool http_reply_time(const HttpCall *call, const char *name, int64_t *time);
 
 /* Runs one call to its end, on a client that runs no other. Fails only when cancelled. */
 MUST_CHECK bool http_perform(HttpClient *client, HttpCall *call, const Cancel *cancel, Error *error);

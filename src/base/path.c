@@ -1,7 +1,9 @@
 #include "base/path.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -29,4 +31,23 @@ bool path_make_parents(const char *path, Error *error) {
     }
     free(folder);
     return ok;
+}
+
+bool path_create_private(const char *path, Error *error) {
+    struct stat status;
+    return stat(path, &status) == 0 || mknod(path, S_IFREG | 0600, 0) == 0 || stat(path, &status) == 0 ||
+           FAIL_ERRNO(error, "Cannot create %s", path);
+}
+
+char *path_of_installed(const char *name) {
+    static const char *const FOLDERS[] = {"", "../lib/dray/", "../"};
+    char program[PATH_MAX] = "";
+    const char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
+    for (size_t i = 0; slash && i < COUNT_OF(FOLDERS); i++) {
+        char *path = string_printf("%.*s/%s%s", (int)(slash - program), program, FOLDERS[i], name);
+        if (access(path, R_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
 }

@@ -29,7 +29,7 @@ static size_t cores_by_quota(void) {
     Buffer text = {0};
     char *rest = NULL;
     double quota = buffer_append_path(&text, "/sys/fs/cgroup/cpu.max") ? strtod(buffer_string(&text), &rest) : 0;
-    double period = quota > 0 ? strtod(rest, NULL) : 0;
+    double period = rest && quota > 0 ? strtod(rest, NULL) : 0;
     buffer_free(&text);
     return period > 0 ? (size_t)ceil(quota / period) : SIZE_MAX;
 }

@@ -4,6 +4,7 @@
 #include "base/http.h"
 #include "base/memory.h"
 #include "base/url.h"
+#include "cli/config_file.h"
 #include "cli/place.h"
 #include "transfer/home.h"
 
@@ -102,7 +103,8 @@ const char *client_target(Invocation *invocation, const char *format, ...) {
     return kept;
 }
 
-static bool send_over_http(Client *client, const Request *request, Reply *reply, Error *error) {
+static bool send_over_http(Invocation *invocation, const Request *request, Reply *reply, Error *error) {
+    Client *client = invocation->client;
     HttpCall *call = &client->call;
     char *url = string_printf("%s%s", client->url, request->target);
     http_call_reset(call, request->method, url);
@@ -123,10 +125,11 @@ static bool send_over_http(Client *client, const Request *request, Reply *reply,
     return true;
 }
 
-static bool send_in_process(Client *client, const Request *request, Reply *reply, Error *error) {
-    ServiceOptions options = USUAL_SERVICE_OPTIONS;
-    options.home = client->home;
-    if (!client->service && !service_open(&options, &client->service, error))
+static bool send_in_process(Invocation *invocation, const Request *request, Reply *reply, Error *error) {
+    Client *client = invocation->client;
+    ServiceOptions options;
+    if (!client->service &&
+        !(find_service_state(invocation, &options, error) && service_open(&options, &client->service, error)))
         return false;
     api_answer(client->service, request, reply);
     return true;
@@ -162,7 +165,7 @@ bool client_call(Invocation *invocation, const char *method, const char *target,
     json_decref(body);
     Reply reply = {0};
     if (!prepare(invocation, error) ||
-        !(invocation->client->http ? send_over_http : send_in_process)(invocation->client, &request, &reply, error))
+        !(invocation->client->http ? send_over_http : send_in_process)(invocation, &request, &reply, error))
         return false;
     json_t *tree =
         reply.status == 204 ? json_object() : json_loadb(reply.body.data, reply.body.size, JSON_ALLOW_NUL, NULL);

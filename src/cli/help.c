@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "base/buffer.h"
+#include "cli/manual.h"
 
 #define LINE_WIDTH 104
 #define HELP_COLUMN 34
@@ -121,22 +122,32 @@ static void print_reference(void) {
 }
 
 static bool run_help(Invocation *invocation, Error *error) {
+    static const struct {
+        const char *name;
+        void (*print)(void);
+    } PAGES[] = {{"parameters", print_reference},
+                 {"man", manual_print_page},
+                 {"bash", manual_print_bash},
+                 {"zsh", manual_print_zsh}};
     const char *topic = invocation->words[0];
+    for (size_t i = 0; topic && i < COUNT_OF(PAGES); i++) {
+        if (strcmp(topic, PAGES[i].name) == 0) {
+            PAGES[i].print();
+            return true;
+        }
+    }
     const Command *command = NULL;
-    if (topic && strcmp(topic, "parameters") == 0)
-        print_reference();
-    else if (!topic || command_find(topic, &command, error))
-        help_print(command, stdout);
-    else
+    if (topic && !command_find(topic, &command, error))
         return false;
+    help_print(command, stdout);
     return true;
 }
 
 const Command HELP_COMMAND = {
     .name = "help",
     .summary = "Explain a command, or the parameters",
-    .usage = "[COMMAND | parameters]",
-    .details = "Example:\n  dray help load\n",
+    .usage = "[COMMAND | parameters | man | bash | zsh]",
+    .details = "man prints the man page, and bash and zsh their completion.\n\nExample:\n  dray help load\n",
     .most_words = 1,
     .run = run_help,
 };

@@ -7,12 +7,12 @@
 #define MOST_THREADS 1024
 #define LARGEST_SIZE 0x1p60
 
-static bool parse_size(const char *text, uint64_t *size) {
+bool limits_parse_size(const char *text, uint64_t *size) {
     static const struct {
         const char *name;
         double bytes;
-    } UNITS[] = {{"", 1},     {"MB", 1e6},    {"GB", 1e9},  {"TB", 1e12},    {"M", 1e6},     {"G", 1e9},
-                 {"Mi", MIB}, {"Gi", 0x1p30}, {"MiB", MIB}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    } UNITS[] = {{"", 1},    {"kB", 1e3}, {"KiB", KIB},   {"MB", 1e6},  {"GB", 1e9},     {"TB", 1e12},   {"M", 1e6},
+                 {"G", 1e9}, {"Mi", MIB}, {"Gi", 0x1p30}, {"MiB", MIB}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
     char *unit;
     double amount = strtod(text, &unit);
     for (size_t i = 0; is_digit(*text) && i < COUNT_OF(UNITS); i++) {
@@ -31,7 +31,7 @@ bool limits_from_flags(const Invocation *invocation, Error *error) {
     if (invocation->flags[FLAG_THREADS] &&
         !(invocation_count(invocation, FLAG_THREADS, &threads, error) && threads >= 1 && threads <= MOST_THREADS))
         return FAIL(error, ERROR_USAGE, "--threads is a number from 1 to %d.", MOST_THREADS);
-    if (size && !(parse_size(size, &memory) && memory >= LEAST_MEMORY_LIMIT))
+    if (size && !(limits_parse_size(size, &memory) && memory >= LEAST_MEMORY_LIMIT))
         return FAIL(error, ERROR_USAGE, "--memory_limit is a size from 256MB, such as 512MB or 2GiB, not \"%s\".",
                     size);
     resources_limit((size_t)threads, memory);

@@ -3,4 +3,7 @@
 
 #include "cli/command.h"
 
+/* Such as 512MB or 2GiB. */
+bool limits_parse_size(const char *text, uint64_t *size);
+
 MUST_CHECK bool limits_from_flags(const Invocation *invocation, Error *error);

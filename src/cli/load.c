@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/console.h"
+#include "cli/sharding.h"
 #include "cli/subject.h"
 #include "load/rehearsal.h"
 #include "load/report.h"
@@ -15,9 +16,14 @@ static bool read_request(Invocation *invocation, LoadRequest *request, Error *er
         error_set(error, ERROR_USAGE, "The third argument is a schema, and \"%s\" is not one.", invocation->words[2]);
         return ADVISE(error, "If the shell has expanded a *, put that argument in quotes.");
     }
+    if (params->values[PARAM_SQS_QUEUE_URL]) {
+        error_set(error, ERROR_USAGE, "sqs_queue_url is for a transfer, whose service listens to the queue.");
+        return ADVISE(error, "Make one with dray mk --transfer_config, or leave it out to load by listing.");
+    }
     int64_t group_bytes = (int64_t)USUAL_LIMITS.group_bytes;
     bool ok = (invocation->word_count < 3 || params_set(params, PARAM_SCHEMA, invocation->words[2], error)) &&
-              request_from_words(invocation, request, error) &&
+              (invocation->flags[FLAG_TASK] ? request_from_task : request_from_words)(invocation, request, error) &&
+              request_add_shard(invocation, request, error) &&
               (!invocation_switch(invocation, FLAG_REPLACE) ||
                params_set(params, PARAM_WRITE_DISPOSITION, "WRITE_TRUNCATE", error)) &&
               invocation_count(invocation, FLAG_GROUP_BYTES, &group_bytes, error);
@@ -63,17 +69,11 @@ static bool rehearse(Invocation *invocation, const LoadRequest *request, Error *
     return ok;
 }
 
-static bool run_load(Invocation *invocation, Error *error) {
-    LoadRequest request;
-    if (!read_request(invocation, &request, error))
-        return false;
-    request.cancel = console_catch_interrupts();
-    if (invocation_switch(invocation, FLAG_DRY_RUN))
-        return rehearse(invocation, &request, error);
+static bool load(Invocation *invocation, const LoadRequest *request, Error *error) {
     LoadReport report;
     int64_t started = clock_steady();
-    console_show_progress(request.progress);
-    bool ok = load_run(&request, &report, error);
+    console_show_progress(request->progress);
+    bool ok = load_run(request, &report, error);
     console_hide_progress();
     if (report.set_aside)
         log_printf(&CONSOLE_LOG, LOG_INFO,
@@ -85,7 +85,20 @@ static bool run_load(Invocation *invocation, Error *error) {
     fflush(stdout);
     if (!ok && error->class == ERROR_CANCELLED)
         return ADVISE(error, "What was committed stays. Run the same command to load the rest.");
-    return ok && (!load_report_failures(&report) || FAIL(error, ERROR_NONE, "Some objects failed."));
+    /* A Job would try the shard again in vain. The service reads such failures from the ledger. */
+    return ok && (!load_report_failures(&report) || invocation->flags[FLAG_TASK] ||
+                  FAIL(error, ERROR_NONE, "Some objects failed."));
+}
+
+static bool run_load(Invocation *invocation, Error *error) {
+    LoadRequest request;
+    WarningsFile warnings = {0};
+    if (!read_request(invocation, &request, error) || !warnings_file_open(invocation, &warnings, &request, error))
+        return false;
+    request.cancel = console_catch_interrupts();
+    bool ok = (invocation_switch(invocation, FLAG_DRY_RUN) ? rehearse : load)(invocation, &request, error);
+    warnings_file_close(&warnings, ok ? NULL : error);
+    return ok;
 }
 
 const Command LOAD_COMMAND = {
@@ -104,7 +117,8 @@ const Command LOAD_COMMAND = {
                "\n"
                "Exit status: 0 when all that matched is loaded, 1 when something failed, 2 for wrong usage.\n",
     .flags = FLAG_LIST(FLAG_PARAMS, FLAG_RUN_TIME, FLAG_REPLACE, FLAG_DRY_RUN, FLAG_MAX_ROWS, FLAG_AUTODETECT,
-                       FLAG_GROUP_BYTES, FLAG_THREADS, FLAG_MEMORY_LIMIT),
+                       FLAG_GROUP_BYTES, FLAG_THREADS, FLAG_MEMORY_LIMIT, FLAG_SHARD, FLAG_RUN_ID, FLAG_TASK,
+                       FLAG_WARNINGS_FILE),
     .groups = ALL_GROUPS,
     .most_words = 3,
     .is_local = true,

@@ -1,7 +1,10 @@
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/http.h"
 #include "cli/client.h"
+#include "cli/config_file.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/limits.h"
@@ -37,13 +40,15 @@ static bool dispatch(Invocation *invocation, char **arguments, Error *error) {
         return invocation_switch(invocation, FLAG_HELP) || FAIL(error, ERROR_USAGE, "There is no command.");
     }
     console_init(invocation_switch(invocation, FLAG_QUIET));
-    return check_words(invocation, error) && check_place(invocation, error) && limits_from_flags(invocation, error) &&
-           invocation->command->run(invocation, error);
+    return check_words(invocation, error) && check_place(invocation, error) && config_file_apply(invocation, error) &&
+           limits_from_flags(invocation, error) && invocation->command->run(invocation, error);
 }
 
 int main(int count, char **arguments) {
     /* A closed socket or pipe is an error to report, not a reason to die in the middle of a commit. */
     signal(SIGPIPE, SIG_IGN);
+    /* Left alone, libpq would look for certificates where its OpenSSL was built. */
+    setenv("SSL_CERT_FILE", http_default_ca_bundle(), 0);
     Invocation invocation = {0};
     Error error = {0};
     bool ok = dispatch(&invocation, arguments + (count > 0), &error) && output_flush(&error);

@@ -3,29 +3,30 @@
 #include <unistd.h>
 
 #include "cli/client.h"
+#include "cli/config_file.h"
 #include "transfer/destinations.h"
 #include "transfer/home.h"
 
-typedef struct Store {
+typedef struct State {
     const char *project, *home;
     Service *service;
     Database *db; /* NULL if the home has none, since looking must not make one */
-} Store;
+} State;
 
 /* The caller closes it either way. */
-static bool store_open(Invocation *invocation, Store *store, Error *error) {
-    *store = (Store){0};
-    if (!invocation_project(invocation, &store->project, error) || !home_find(&invocation->arena, &store->home, error))
+static bool state_open(Invocation *invocation, State *store, Error *error) {
+    *store = (State){0};
+    ServiceOptions options;
+    if (!invocation_project(invocation, &store->project, error) || !find_service_state(invocation, &options, error))
         return false;
+    store->home = options.home;
     if (client_remote_url(invocation) ||
-        access(arena_printf(&invocation->arena, "%s/" HOME_DATABASE, store->home), F_OK) != 0)
+        (!options.database && access(arena_printf(&invocation->arena, "%s/" HOME_DATABASE, store->home), F_OK) != 0))
         return true;
-    ServiceOptions options = USUAL_SERVICE_OPTIONS;
-    options.home = store->home;
     return service_open(&options, &store->service, error) && service_connect(store->service, &store->db, error);
 }
 
-static void store_close(Store *store) {
+static void state_close(State *store) {
     if (store->db)
         service_disconnect(store->service, store->db);
     service_close(store->service);
@@ -35,7 +36,7 @@ bool gives_destination_url(const Invocation *invocation) {
     return invocation->flags[FLAG_DESTINATION] && strchr(invocation->flags[FLAG_DESTINATION], ':');
 }
 
-static bool look_up(const Store *store, const char *name, Subject subject, Arena *arena, const char **url,
+static bool look_up(const State *store, const char *name, Subject subject, Arena *arena, const char **url,
                     Error *error) {
     *url = home_warehouse_url(store->home, store->project, arena);
     if (!store->db)
@@ -49,19 +50,19 @@ bool find_destination(Invocation *invocation, Subject subject, const char **url,
     *url = invocation->flags[FLAG_DESTINATION];
     if (gives_destination_url(invocation))
         return invocation_read_secret(invocation, "The destination", url, error);
-    Store store;
-    bool ok = store_open(invocation, &store, error) && look_up(&store, *url, subject, &invocation->arena, url, error);
-    store_close(&store);
+    State store;
+    bool ok = state_open(invocation, &store, error) && look_up(&store, *url, subject, &invocation->arena, url, error);
+    state_close(&store);
     return ok;
 }
 
 bool has_placed_datasets(Invocation *invocation, bool *has_some, Error *error) {
-    Store store;
+    State store;
     json_t *names = json_object();
-    bool ok = store_open(invocation, &store, error) &&
+    bool ok = state_open(invocation, &store, error) &&
               (!store.db || destinations_gather_datasets(store.db, store.project, names, error));
     *has_some = json_object_size(names) > 0;
     json_decref(names);
-    store_close(&store);
+    state_close(&store);
     return ok;
 }

@@ -5,84 +5,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "api/server.h"
 #include "base/path.h"
-#include "cli/command.h"
 #include "cli/console.h"
-#include "store/aws/settings.h"
-#include "transfer/allowed.h"
+#include "cli/serve_options.h"
 #include "transfer/events.h"
 #include "transfer/home.h"
 #include "transfer/notify/notifier.h"
-#include "transfer/notify/pubsub.h"
 #include "transfer/scheduler.h"
 #include "transfer/users.h"
-
-#define LARGEST_SETTING 1000000
-
-typedef struct ServeOptions {
-    ServiceOptions service;
-    ServerOptions server;
-    int64_t drain_seconds;
-} ServeOptions;
-
-static bool read_number(const Invocation *invocation, FlagId flag, int64_t least, int64_t *number, Error *error) {
-    return invocation_count(invocation, flag, number, error) &&
-           ((*number >= least && *number <= LARGEST_SETTING) ||
-            FAIL(error, ERROR_USAGE, "--%s is a number from %jd to %d.", FLAGS[flag].name, (intmax_t)least,
-                 LARGEST_SETTING));
-}
-
-/* Without a slash at its end. */
-static bool read_base_url(Invocation *invocation, FlagId flag, const char **base, Error *error) {
-    const char *url = invocation->flags[flag];
-    if (url)
-        *base = arena_text(&invocation->arena, (Text){url, strlen(url) - text_ends_with(text_of(url), "/")});
-    return allowed_check_list(url, error) || LOCATE(error, "--%s: ", FLAGS[flag].name);
-}
-
-static bool read_addresses(Invocation *invocation, ServiceOptions *options, Error *error) {
-    AwsSettings aws;
-    if (!aws_settings_load(&aws, &invocation->arena, error))
-        return false;
-    options->own_endpoint_url = aws.s3_endpoint_url;
-    options->allowed_urls = invocation->flags[FLAG_ALLOW_URL];
-    return (allowed_check_list(options->allowed_urls, error) || LOCATE(error, "--allow_url: ")) &&
-           read_base_url(invocation, FLAG_PUBLIC_URL, &options->public_url, error);
-}
-
-static bool read_notifications(Invocation *invocation, ServiceOptions *options, Error *error) {
-    const char *const *flags = invocation->flags;
-    options->smtp =
-        (SmtpOptions){flags[FLAG_SMTP_URL], flags[FLAG_SMTP_FROM], flags[FLAG_SMTP_USER], flags[FLAG_SMTP_PASSWORD]};
-    PubsubOptions pubsub = {flags[FLAG_PUBSUB_CREDENTIALS], .allowed_projects = flags[FLAG_ALLOW_PUBSUB_PROJECT]};
-    return invocation_read_secret(invocation, "--smtp_password", &options->smtp.password, error) &&
-           smtp_check(&options->smtp, error) && read_base_url(invocation, FLAG_PUBSUB_URL, &pubsub.url, error) &&
-           pubsub_open(&pubsub, &options->pubsub, error);
-}
-
-static bool read_options(Invocation *invocation, ServeOptions *options, Error *error) {
-    const char *const *flags = invocation->flags;
-    *options = (ServeOptions){
-        USUAL_SERVICE_OPTIONS,
-        {flags[FLAG_LISTEN] ? flags[FLAG_LISTEN] : DEFAULT_LISTEN, flags[FLAG_TLS_CERTIFICATE], flags[FLAG_TLS_KEY],
-         .request_seconds = 20},
-        .drain_seconds = 60,
-    };
-    ServiceOptions *service = &options->service;
-    service->is_serving = true;
-    service->clock_file = flags[FLAG_CLOCK_FILE];
-    service->aws_principal = flags[FLAG_AWS_PRINCIPAL];
-    return home_find(&invocation->arena, &service->home, error) && read_addresses(invocation, service, error) &&
-           read_notifications(invocation, service, error) &&
-           read_number(invocation, FLAG_MAX_RUNS, 1, &service->max_runs, error) &&
-           read_number(invocation, FLAG_MAX_ATTEMPTS, 1, &service->max_attempts, error) &&
-           read_number(invocation, FLAG_STALL_SECONDS, 1, &service->stall_seconds, error) &&
-           read_number(invocation, FLAG_QUERY_SECONDS, 1, &service->query_seconds, error) &&
-           read_number(invocation, FLAG_REPAIR_SECONDS, 1, &service->repair_seconds, error) &&
-           read_number(invocation, FLAG_REQUEST_SECONDS, 1, &options->server.request_seconds, error) &&
-           read_number(invocation, FLAG_DRAIN_SECONDS, 0, &options->drain_seconds, error);
-}
 
 /* A second service would take the first one's runs for crashed. */
 static bool lock_home(Invocation *invocation, const char *home, int *lock, Error *error) {
@@ -121,11 +51,12 @@ static bool greet(Invocation *invocation, Service *service, const char *url, Err
     return true;
 }
 
-static bool work(Service *service, const char *url, const Cancel *stop, int64_t drain_seconds, Error *error) {
+static bool work(Replica *replica, const char *url, const Cancel *stop, int64_t drain_seconds, Error *error) {
+    Service *service = replica->service;
     Notifier *notifier = NULL;
     bool ok =
         notifier_start(service, service->options.public_url ? service->options.public_url : url, &notifier, error) &&
-        scheduler_run(service, stop, drain_seconds, error);
+        scheduler_run(replica, stop, drain_seconds, error);
     notifier_stop(notifier);
     return ok;
 }
@@ -139,18 +70,20 @@ static void return_memory_early(void) {
 static bool run_serve(Invocation *invocation, Error *error) {
     return_memory_early();
     ServeOptions options;
-    Service *service = NULL;
+    Replica replica = {0};
     Server *server = NULL;
     int lock = -1;
     const Cancel *stop = console_catch_interrupts();
-    bool ok = read_options(invocation, &options, error) && lock_home(invocation, options.service.home, &lock, error) &&
-              service_open(&options.service, &service, error) &&
-              server_start(service, &options.server, &server, error) &&
-              greet(invocation, service, server_url(server), error) &&
-              work(service, server_url(server), stop, options.drain_seconds, error);
+    bool ok = serve_options_read(invocation, &options, error) &&
+              lock_home(invocation, options.service.home, &lock, error) &&
+              service_open(&options.service, &replica.service, error) && replica_join(&replica, stop, error) &&
+              server_start(replica.service, &options.server, &server, error) &&
+              greet(invocation, replica.service, server_url(server), error) &&
+              work(&replica, server_url(server), stop, options.drain_seconds, error);
     server_stop(server);
-    service_close(service);
-    pubsub_close(options.service.pubsub);
+    replica_leave(&replica);
+    service_close(replica.service);
+    serve_options_free(&options);
     if (lock >= 0)
         close(lock);
     if (ok)
@@ -168,11 +101,14 @@ const Command SERVE_COMMAND = {
                "\n"
                "Examples:\n"
                "  dray serve\n"
-               "  dray serve --listen=0.0.0.0:7460 --tls_certificate=chain.pem --tls_key=key.pem\n",
+               "  dray serve --listen=0.0.0.0:7460 --tls_certificate=chain.pem --tls_key=key.pem\n"
+               "  dray serve --database=env:DRAY_DATABASE --secret_key_file=secret.key    # one of several replicas\n",
     .flags = FLAG_LIST(FLAG_LISTEN, FLAG_TLS_CERTIFICATE, FLAG_TLS_KEY, FLAG_PUBLIC_URL, FLAG_ALLOW_URL,
                        FLAG_AWS_PRINCIPAL, FLAG_SMTP_URL, FLAG_SMTP_FROM, FLAG_SMTP_USER, FLAG_SMTP_PASSWORD,
                        FLAG_PUBSUB_CREDENTIALS, FLAG_ALLOW_PUBSUB_PROJECT, FLAG_PUBSUB_URL, FLAG_MAX_RUNS,
                        FLAG_MAX_ATTEMPTS, FLAG_STALL_SECONDS, FLAG_DRAIN_SECONDS, FLAG_REQUEST_SECONDS,
-                       FLAG_QUERY_SECONDS, FLAG_REPAIR_SECONDS, FLAG_THREADS, FLAG_MEMORY_LIMIT, FLAG_CLOCK_FILE),
+                       FLAG_QUERY_SECONDS, FLAG_REPAIR_SECONDS, FLAG_THREADS, FLAG_MEMORY_LIMIT, FLAG_DATABASE,
+                       FLAG_SECRET_KEY_FILE, FLAG_LEASE_SECONDS, FLAG_EXECUTOR, FLAG_POD_TEMPLATE, FLAG_SHARD_SIZE,
+                       FLAG_MAX_SHARDS, FLAG_KUBERNETES_URL, FLAG_KUBERNETES_ACCOUNT, FLAG_CLOCK_FILE),
     .run = run_serve,
 };

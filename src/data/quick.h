@@ -129,7 +129,7 @@ static inline ALWAYS_INLINE bool quick_append(Column *column, Type type, Text te
         int64_t integer;
         double real;
         int32_t date;
-    } value;
+    } value = {0};
     if (type == TYPE_STRING) {
         quick_copy(buffer_reserve(&column->bytes, text.size + QUICK_PADDING), text);
         column_end_at(column, column->bytes.size += text.size);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "data/moment.h"
 
 #define SECONDS_PER_DAY 86400
@@ -157,11 +158,13 @@ static bool load(TimeZone *zone, const char *name) {
         add_period(zone, INT64_MIN, fixed.zone_seconds);
         return true;
     }
-    const char *const folders[] = {getenv("TZDIR"), "/usr/share/zoneinfo", DRAY_PREFIX "/share/zoneinfo"};
-    for (size_t i = 0; i < COUNT_OF(folders) && stays_in_database(name); i++)
-        if (folders[i] && load_file(zone, folders[i], name))
-            return true;
-    return false;
+    char *own = path_of_installed("share/zoneinfo");
+    const char *const folders[] = {getenv("TZDIR"), "/usr/share/zoneinfo", own};
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < COUNT_OF(folders) && stays_in_database(name); i++)
+        is_found = folders[i] && load_file(zone, folders[i], name);
+    free(own);
+    return is_found;
 }
 
 bool time_zone_load(const char *name, TimeZone **zone, Error *error) {

@@ -24,10 +24,12 @@ typedef struct DestinationOptions {
     DestinationAccess access;
     const Cancel *cancel;
     const Log *log;
+    const char *holder; /* names the run, or its shard, where another process may take that over; or NULL */
 } DestinationOptions;
 
 typedef struct Destination {
     const struct DestinationDriver *driver;
+    Shard shard;     /* that works through it; set by its owner */
     bool has_ledger; /* once that has been seen */
     Buffer *script;  /* while it is set, dray's statements that give no rows are added to it, and not run */
 } Destination;
@@ -120,6 +122,9 @@ typedef struct DestinationDriver {
     bool (*open)(const DestinationOptions *options, const char *address, Destination **destination, Error *error);
     void (*close)(Destination *destination);
 
+    /* Ends the other sessions of the same holder, which a frozen process may have left holding locks. May be NULL. */
+    bool (*evict)(Destination *destination, Error *error);
+
     /* Fails with ERROR_USAGE on a name that the dialect's rules let pass, and that no table can have. May be NULL. */
     bool (*check_name)(TableName name, Error *error);
 
@@ -167,9 +172,14 @@ typedef struct DestinationDriver {
 
 bool destination_stores_alike(const DestinationDriver *driver, const Field *a, const Field *b);
 
-/* The table's sequence number after a commit. */
+/* How far a commit moves its table's sequence number. */
+static inline int64_t sequence_step(const Destination *destination) {
+    return destination->driver->changes_tables_apart ? 2 : 1;
+}
+
+/* The table's sequence number after a commit that passes no other. */
 static inline int64_t commit_sequence(const Destination *destination, const TableState *before) {
-    return before->sequence + (destination->driver->changes_tables_apart ? 2 : 1);
+    return before->sequence + sequence_step(destination);
 }
 
 /* Whether it is a file, which one process writes at a time. */

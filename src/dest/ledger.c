@@ -160,6 +160,17 @@ static bool read_file_row(void *context, const Text *values, size_t count, Error
     return sink->entry(sink->context, &entry, sql_integer(values[16]), error);
 }
 
+static void append_key_condition(const LedgerScope *scope, Buffer *sql) {
+    if (!scope->keys) {
+        sql_append(sql, "left(key, length(%L)) = %L", scope->prefix, scope->prefix);
+        return;
+    }
+    buffer_append_string(sql, "key IN (''");
+    for (size_t i = 0; i < scope->keys->count; i++)
+        sql_append(sql, ", %L", scope->keys->items[i]);
+    buffer_append_char(sql, ')');
+}
+
 /* An entry whose table was dropped still counts under its template: dated tables expire, and their objects stay. */
 bool ledger_read_files(Destination *destination, const LedgerScope *scope, const EntrySink *sink, Error *error) {
     bool exists;
@@ -167,17 +178,20 @@ bool ledger_read_files(Destination *destination, const LedgerScope *scope, const
         return false;
     EntrySink borrowed = *sink;
     const char *template = scope->name_template ? scope->name_template : "";
-    return !exists || sql_read(destination, &(RowSink){.row = read_file_row, .context = &borrowed}, error,
-                               "SELECT * FROM (SELECT file_id, bucket, key, etag, size, modified, state,"
-                               " row_count, reason, remedy, fingerprint, source_state, merged_rows, overrides_rows, "
-                               "is_adopted, bad_records,"
-                               " table_id = %L AND state <> 'dropped'"
-                               " AND NOT (%B AND state = 'loaded') AS is_in_table, name_template FROM _dray.files"
-                               " WHERE (table_id = %L OR name_template = %L) AND state IN " STATES_LIVE
-                               " AND bucket = coalesce(%L, bucket) AND left(key, length(%L)) = %L) AS entries"
-                               " WHERE is_in_table OR name_template = %L",
-                               scope->table->id, scope->table->was_dropped, scope->table->id, template, scope->bucket,
-                               scope->prefix, scope->prefix, template);
+    Buffer keys = {0};
+    append_key_condition(scope, &keys);
+    bool ok = !exists || sql_read(destination, &(RowSink){.row = read_file_row, .context = &borrowed}, error,
+                                  "SELECT * FROM (SELECT file_id, bucket, key, etag, size, modified, state, row_count,"
+                                  " reason, remedy, fingerprint, source_state, merged_rows, overrides_rows, is_adopted,"
+                                  " bad_records, table_id = %L AND state <> 'dropped'"
+                                  " AND NOT (%B AND state = 'loaded') AS is_in_table, name_template FROM _dray.files"
+                                  " WHERE (table_id = %L OR name_template = %L) AND state IN " STATES_LIVE
+                                  " AND bucket = coalesce(%L, bucket) AND %S) AS entries"
+                                  " WHERE is_in_table OR name_template = %L",
+                                  scope->table->id, scope->table->was_dropped, scope->table->id, template,
+                                  scope->bucket, buffer_string(&keys), template);
+    buffer_free(&keys);
+    return ok;
 }
 
 bool ledger_changed_since(Destination *destination, int64_t time, bool *changed, Error *error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dest/ledger_format.h"
+#include "store/store.h"
 
 /* Completes a state whose id, and whatever the catalog knows, are filled in. */
 MUST_CHECK bool ledger_read_table(Destination *destination, TableState *state, Error *error);
@@ -19,6 +20,7 @@ typedef struct LedgerScope {
     const char *name_template; /* as in Commit */
     const char *bucket;        /* NULL for all */
     const char *prefix;
+    const Keys *keys; /* NULL for all */
 } LedgerScope;
 
 typedef struct EntrySink {

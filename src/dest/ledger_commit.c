@@ -5,6 +5,7 @@
 #include "data/name.h"
 #include "data/schema_text.h"
 #include "dest/ledger.h"
+#include "dest/ledger_shards.h"
 #include "dest/sql.h"
 
 /* Whether the catalog would give a field back as it is. */
@@ -37,21 +38,27 @@ bool ledger_add_table(Destination *destination, const char *table_id, Error *err
                    table_id, table_id);
 }
 
-bool ledger_fail_conflict(const TableState *before, Error *error) {
-    return FAIL(error, ERROR_CONFLICT, "Another run changed %s meanwhile.", before->id);
+bool ledger_fail_conflict(const char *table_id, Error *error) {
+    return FAIL(error, ERROR_CONFLICT, "Another run changed %s meanwhile.", table_id);
 }
 
-bool ledger_advance(Destination *destination, const TableState *before, Error *error) {
+bool ledger_advance(Destination *destination, const Commit *commit, Error *error) {
+    const TableState *before = commit->before;
     int64_t sequence;
     return ledger_add_table(destination, before->id, error) &&
            sql_read_integers(destination, &sequence, 1, error,
                              "UPDATE _dray.tables SET sequence = sequence + 1 WHERE table_id = %L RETURNING sequence",
                              before->id) &&
-           (sequence == before->sequence + 1 || ledger_fail_conflict(before, error));
+           ledger_check_steps(destination, before->id, commit->only_adds ? commit->shard : (Shard){0}, before->sequence,
+                              sequence, error);
 }
 
 bool ledger_record_shape(Destination *destination, const Commit *commit, Error *error) {
     const TableShape *after = commit->after;
+    if (commit->only_adds)
+        return !after->is_settled ||
+               sql_run(destination, error, "UPDATE _dray.tables SET is_settled = TRUE WHERE table_id = %L",
+                       commit->before->id);
     char *columns = columns_to_remember(destination, commit);
     bool ok = sql_run(destination, error,
                       "UPDATE _dray.tables SET columns = %L, has_lineage = %B, is_declared = %B, is_settled = %B,"
@@ -64,9 +71,11 @@ bool ledger_record_shape(Destination *destination, const Commit *commit, Error *
 
 static bool record_commit(Destination *destination, const Commit *commit, Error *error) {
     return ledger_record_shape(destination, commit, error) &&
-           sql_run(destination, error, "INSERT INTO _dray.commits VALUES (%L, %L, %I, %L, %Z, %Z, %L)", commit->load_id,
-                   commit->before->id, commit_sequence(destination, commit->before), commit->run_id, commit->run_time,
-                   clock_now(), commit->settings);
+           sql_run(destination, error,
+                   "INSERT INTO _dray.commits SELECT %L, table_id, sequence, %L, %Z, %Z, %L, %I, %I, %B"
+                   " FROM _dray.tables WHERE table_id = %L",
+                   commit->load_id, commit->run_id, commit->run_time, clock_now(), commit->settings,
+                   commit->shard.index, commit->shard.count, commit->only_adds, commit->before->id);
 }
 
 bool ledger_retire_erased(Destination *destination, const Commit *commit, Error *error) {
@@ -124,10 +133,9 @@ static bool delete_from(Destination *destination, const char *table_id, const ch
     return ok;
 }
 
-/* Whatever was planned on that table's rows as they were now fails with a conflict. */
-static bool end_plans(Destination *destination, const char *table_id, Error *error) {
+bool ledger_end_plans(Destination *destination, const char *table_id, Error *error) {
     return sql_run(destination, error, "UPDATE _dray.tables SET sequence = sequence + %I WHERE table_id = %L",
-                   commit_sequence(destination, &(TableState){0}), table_id);
+                   sequence_step(destination), table_id);
 }
 
 /* Under a template the rows may lie in other tables. */
@@ -137,7 +145,7 @@ bool ledger_remove(Destination *destination, const Commit *commit, void *context
     bool ok =
         sql_read_strings(destination, &ids, error, "SELECT DISTINCT table_id FROM (%S) AS earlier", removal->entries);
     for (size_t at = 0; ok && at < ids.size; at += strlen(ids.data + at) + 1)
-        ok = (strcmp(ids.data + at, commit->before->id) == 0 || end_plans(destination, ids.data + at, error)) &&
+        ok = (strcmp(ids.data + at, commit->before->id) == 0 || ledger_end_plans(destination, ids.data + at, error)) &&
              delete_from(destination, ids.data + at, removal->entries, error);
     ok = ok && (!ids.size || set_state(destination, commit, removal->entries, removal->state, error));
     buffer_free(&ids);

@@ -7,10 +7,13 @@
 MUST_CHECK bool ledger_add_table(Destination *destination, const char *table_id, Error *error);
 
 /* Advances the table's sequence number by one, or fails with ERROR_CONFLICT if another commit has. */
-MUST_CHECK bool ledger_advance(Destination *destination, const TableState *before, Error *error);
+MUST_CHECK bool ledger_advance(Destination *destination, const Commit *commit, Error *error);
 
 /* Sets that error. Returns false. */
-bool ledger_fail_conflict(const TableState *before, Error *error);
+bool ledger_fail_conflict(const char *table_id, Error *error);
+
+/* Advances it by a commit's step, from wherever it is. What was planned on the table then fails with a conflict. */
+MUST_CHECK bool ledger_end_plans(Destination *destination, const char *table_id, Error *error);
 
 /* Before the commit's entries and rows are added: retires the entries of what it erases, and deletes those rows. */
 MUST_CHECK bool ledger_retire_erased(Destination *destination, const Commit *commit, Error *error);

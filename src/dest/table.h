@@ -71,6 +71,11 @@ typedef enum Erasure {
     ERASE_LEDGER, /* only forget what was loaded */
 } Erasure;
 
+/* One of several shares of a run's objects, which have no key in common. Zeroed is the whole. */
+typedef struct Shard {
+    int64_t index, count;
+} Shard;
+
 struct Destination;
 struct Commit;
 
@@ -86,8 +91,10 @@ typedef struct Commit {
     const TableState *before; /* as it was when the commit was planned */
     const TableShape *after;  /* has every column of `before`, in any order; these are fixed from `evolve` on */
     Erasure erasure;
-    bool is_beside;           /* another commit of the same run is open, and will be published first */
-    bool replaces_files;      /* an object's new rows replace those of its earlier versions */
+    bool is_beside; /* another commit of the same run is open, and will be published first */
+    Shard shard;
+    bool only_adds;      /* a shard's commit that keeps the shape; it may pass the like commits of the other shards */
+    bool replaces_files; /* an object's new rows replace those of its earlier versions */
     const Schema *merge_keys; /* their names; NULL unless the commit's rows replace those with the same keys */
     Amendment amendment;      /* may be set until the commit is published */
     const char *settings;     /* the parameters by which its objects were read, as JSON; or NULL */

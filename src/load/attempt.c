@@ -57,12 +57,13 @@ static bool shape_ahead(Attempts *attempts, Error *error) {
     return commit_catch_up(run, error) && start_draft(attempts, error);
 }
 
-/* Its columns came from an object that has failed. */
+/* Its columns came from an object that has failed. But another shard may have filled them by now. */
 static bool unmake_table(Attempts *attempts, Error *error) {
     Run *run = attempts->run;
     bool has_made_table = attempts->has_made_table;
     attempts->has_made_table = false;
-    return !has_made_table || (commit_shape(run, &run->table.shape, ERASE_TABLE, error) && commit_catch_up(run, error));
+    return !has_made_table || run->table.loaded_files ||
+           (commit_shape(run, &run->table.shape, ERASE_TABLE, error) && commit_catch_up(run, error));
 }
 
 static bool stage_entries(Attempts *attempts, size_t lane, Sorter *rejects, Error *error) {
@@ -160,7 +161,8 @@ static bool publish_lane(Attempts *attempts, size_t lane, Error *error) {
     const Tally *tally = &attempts->tallies[lane];
     bool ends_run = plan_is_exhausted(attempts->plan) && lane + 1 == attempts->lanes.count;
     uint64_t bad_records = run->bad_records + tally->bad_records.count;
-    shape->bad_records = ends_run ? 0 : bad_records;
+    if (!run->request->shard.count)
+        shape->bad_records = ends_run ? 0 : bad_records;
     shape->is_settled |= ends_run && run->table.loaded_rows + tally->rows > 0;
     run->request->progress->phase = ends_run ? PHASE_FINISHING : PHASE_LOADING;
     if (!publish_replacing(run, &attempts->lanes.transactions[lane], &attempts->group, tally->rows > 0, error))

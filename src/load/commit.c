@@ -4,7 +4,8 @@
  *      leaves all of them or none, and the next plan sees which.
  *   2. Every byte of an object is of the version that its entry names, since the store reads nothing else.
  *   3. Each commit advances the table's sequence number from the value that its plan saw. If another commit
- *      came between, this one fails with a conflict, and the run plans anew.
+ *      came between, this one fails with a conflict, and the run plans anew. Only the commits of other shards may come
+ * between, if they and this one only add: see ledger_shards.h.
  *   4. An outcome is never guessed. When the destination does not say, the commit's load id is looked up; if that
  *      fails too, the run stops, and the next one goes by the ledger.
  *   5. A source is deleted only from a mark that was committed with its rows.
@@ -20,7 +21,9 @@
  */
 #include "load/commit.h"
 
-#include "dest/ledger_commit.h"
+#include "data/schema_text.h"
+#include "dest/ledger_shards.h"
+#include "dest/reshaping.h"
 
 static bool check_columns(const Destination *destination, const TableShape *shape, Error *error) {
     Schema columns = {0};
@@ -33,6 +36,25 @@ static bool check_columns(const Destination *destination, const TableShape *shap
     return ok;
 }
 
+bool commit_must_reshape(const Run *run, const TableShape *after) {
+    Reshaping reshaping;
+    reshaping_plan(&reshaping, run->destination->driver, &run->table, after);
+    bool is_needed = reshaping.is_needed;
+    reshaping_free(&reshaping);
+    return is_needed;
+}
+
+bool commit_keeps_shape(const Run *run, const TableShape *after) {
+    const TableShape *before = &run->table.shape;
+    char *old = schema_to_text(&before->schema, SCHEMA_STORED), *new = schema_to_text(&after->schema, SCHEMA_STORED);
+    bool is_same = strcmp(old, new) == 0;
+    free(old);
+    free(new);
+    return is_same && run->table.exists && run->table.sequence && !run->table.was_dropped &&
+           before->partitioning == after->partitioning && before->is_declared == after->is_declared &&
+           !commit_must_reshape(run, after);
+}
+
 bool commit_begin_in_lane(const Run *run, size_t lane, const TableShape *after, Erasure erasure,
                           Transaction *transaction, Error *error) {
     const TableAddress *address = &run->address;
@@ -43,6 +65,8 @@ bool commit_begin_in_lane(const Run *run, size_t lane, const TableShape *after, 
         .after = after,
         .erasure = erasure,
         .is_beside = lane > 0,
+        .shard = run->request->shard,
+        .only_adds = run->request->shard.count && erasure == ERASE_NOTHING && commit_keeps_shape(run, after),
         .replaces_files = run->settings.disposition == REPLACE_FILE,
         .merge_keys = run->settings.merge_keys.count ? &run->settings.merge_keys : NULL,
         .settings = run->settings.text,
@@ -101,6 +125,7 @@ bool commit_amendment(const Run *run, const TableShape *after, Amendment amendme
 }
 
 bool commit_catch_up(Run *run, Error *error) {
-    int64_t expected = commit_sequence(run->destination, &run->table);
-    return run_read_table(run, error) && (run->table.sequence == expected || ledger_fail_conflict(&run->table, error));
+    int64_t planned = run->table.sequence;
+    return run_read_table(run, error) && ledger_check_steps(run->destination, run->table.id, run->request->shard,
+                                                            planned, run->table.sequence, error);
 }

@@ -10,6 +10,10 @@ typedef struct Transaction {
     Destination *destination;
 } Transaction;
 
+/* Whether the table must be altered to have this shape; and whether even what the ledger says of it stays as it is. */
+bool commit_must_reshape(const Run *run, const TableShape *after);
+bool commit_keeps_shape(const Run *run, const TableShape *after);
+
 /* Begins a commit that will leave the run's table in this shape. Unless it is then published, it must be abandoned,
  * even when this fails. */
 MUST_CHECK bool commit_begin_in_lane(const Run *run, size_t lane, const TableShape *after, Erasure erasure,
@@ -29,5 +33,6 @@ void commit_abandon(const Run *run);
 MUST_CHECK bool commit_shape(const Run *run, const TableShape *after, Erasure erasure, Error *error);
 MUST_CHECK bool commit_amendment(const Run *run, const TableShape *after, Amendment amendment, Error *error);
 
-/* Reads the table's state after a commit of this run. Fails with ERROR_CONFLICT if another has followed it. */
+/* Reads the table's state after a commit of this run. Fails with ERROR_CONFLICT if another has followed it, unless that
+ * is a sibling. */
 MUST_CHECK bool commit_catch_up(Run *run, Error *error);

@@ -125,13 +125,18 @@ static bool is_listed_version(const Standing *standing, const FileEntry *entry) 
            strcmp(entry->etag, standing->object.etag) == 0;
 }
 
+/* A store may give one time with and without its fraction of a second. */
+static bool is_same_time(int64_t a, int64_t b) {
+    return a == b || a == b - b % MICROS_PER_SECOND || b == a - a % MICROS_PER_SECOND;
+}
+
 /* After a delete, the same bytes under the same key are a new object. Where a crash left it open whether the delete
  * happened, the time of upload tells. */
 bool standing_is_loaded(const Standing *standing) {
     const FileEntry *loaded = &standing->loaded;
     return is_listed_version(standing, loaded) &&
            (!*loaded->source_state || (strcmp(loaded->source_state, SOURCE_DELETE_PENDING) == 0 &&
-                                       loaded->modified == standing->object.modified));
+                                       is_same_time(loaded->modified, standing->object.modified)));
 }
 
 bool standing_is_noted(const Standing *standing, FileState state) {

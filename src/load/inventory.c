@@ -80,6 +80,35 @@ bool inventory_take(Inventory *inventory, Store *store, const Selector *selector
     return ok;
 }
 
+/* Leaves those that the selector may want, whatever their times. */
+static bool sift(const Selector *selector, Keys keys, const char **wanted, size_t *count, Error *error) {
+    for (size_t i = 0; i < keys.count; i++) {
+        Selection selection;
+        if (!selector_judge(selector, &(Object){.key = keys.items[i], .modified = INT64_MAX}, &selection, error))
+            return false;
+        if (selection == SELECTED)
+            wanted[(*count)++] = keys.items[i];
+    }
+    return true;
+}
+
+bool inventory_take_keys(Inventory *inventory, Store *store, const Selector *selector, Keys keys, Error *error) {
+    inventory_free(inventory);
+    inventory->objects = sorter_new(SORTER_MEMORY);
+    Arena arena = {0};
+    const char **wanted = arena_alloc(&arena, keys.count * sizeof *wanted);
+    Object *objects = arena_alloc(&arena, keys.count * sizeof *objects);
+    size_t count = 0;
+    Buffer record = {0};
+    bool ok =
+        sift(selector, keys, wanted, &count, error) && store_find(store, (Keys){wanted, count}, objects, &arena, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = !objects[i].key || add(inventory, selector, &objects[i], (LeftOutSink){0}, &record, error);
+    buffer_free(&record);
+    arena_free(&arena);
+    return ok;
+}
+
 void inventory_free(Inventory *inventory) {
     sorter_free(inventory->objects);
     for (size_t i = 0; i < SELECTION_COUNT; i++)

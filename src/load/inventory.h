@@ -25,6 +25,10 @@ typedef struct LeftOutSink {
 /* Replaces what it holds. */
 MUST_CHECK bool inventory_take(Inventory *inventory, Store *store, const Selector *selector, LeftOutSink left_out,
                                Progress *progress, Error *error);
+
+/* The same from some keys alone, without a listing. */
+MUST_CHECK bool inventory_take_keys(Inventory *inventory, Store *store, const Selector *selector, Keys keys,
+                                    Error *error);
 void inventory_free(Inventory *inventory);
 
 /* Judges and counts one object without keeping it, for a listing that is not to be whole. */

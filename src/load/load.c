@@ -4,12 +4,15 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "dest/ledger_shards.h"
 #include "load/attempt.h"
 #include "load/commit.h"
 #include "load/mirror.h"
 #include "load/rehearsal.h"
 #include "load/remerge.h"
+#include "load/shard.h"
 #include "load/sources.h"
+#include "load/totals.h"
 
 /* An object that changes while it is read is listed again. One that never rests is reported. */
 #define MAX_LISTINGS 4
@@ -34,7 +37,8 @@ static bool check_request(const Run *run, Error *error) {
 /* All that needs neither the network nor the destination. */
 static bool prepare(Run *run, Error *error) {
     return run_select(run, error) && run_name_table(run, error) &&
-           settings_init(&run->settings, run->request->params, error) && check_request(run, error) &&
+           settings_init(&run->settings, run->request->params, error) &&
+           shard_divide(run->request->shard, &run->settings, error) && check_request(run, error) &&
            run_open_store(run, error);
 }
 
@@ -48,18 +52,37 @@ bool load_check(const LoadRequest *request, Error *error) {
 static void log_nothing_new(const Run *run) {
     char *message = string_printf("No new files found matching URI %s%s", run->selector.root, run->selector.pattern);
     Buffer hint = {0};
-    if (!run->inventory.counts[SELECTED])
+    if (!run->inventory.counts[SELECTED] && !run->inventory.counts[LEFT_TO_SIBLING] && !run->request->announced)
         inventory_explain(&run->inventory, &run->selector, &hint);
     log_with_remedy(run->request->log, hint.size ? LOG_WARNING : LOG_INFO, message, buffer_string(&hint));
     buffer_free(&hint);
     free(message);
 }
 
+/* The table remembers what a whole run dropped before it was cut off. What shards drop is found by their run's id. */
+static bool recall_bad_records(Run *run, Error *error) {
+    const LoadRequest *request = run->request;
+    uint64_t dropped = 0;
+    if (request->run_id && !request->rehearsal && run->settings.max_bad_records &&
+        !ledger_count_dropped(run->destination, run->table.id, request->run_id, request->shard, &dropped, error))
+        return false;
+    run->bad_records = MAX(run->bad_records, MAX(dropped, request->shard.count ? 0 : run->table.shape.bad_records));
+    return true;
+}
+
+static bool check_size(const Run *run, const Plan *plan, LoadReport *report, Error *error) {
+    uint64_t most = run->request->hands_over_above;
+    if (!most || plan->bytes <= most || plan->files < 2)
+        return true;
+    report->handed_files = plan->files;
+    report->handed_bytes = plan->bytes;
+    return FAIL(error, ERROR_LIMIT, "The run is one for shards.");
+}
+
 static bool start_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
-    if (!plan_make(plan, run, error))
+    if (!plan_make(plan, run, error) || !check_size(run, plan, report, error) || !recall_bad_records(run, error))
         return false;
     const Tally *committed = &run->journal.committed;
-    run->bad_records = MAX(run->bad_records, run->table.shape.bad_records);
     report->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
     report->skipped = plan->skipped;
     report->held_back = 0;
@@ -93,17 +116,24 @@ static bool load_inventory(Run *run, LoadReport *report, Error *error) {
     return ok;
 }
 
+static bool open_destination(Run *run, Error *error) {
+    bool evicts = run->request->takes_over && !run->destination;
+    return run_open_destination(run, ACCESS_LOAD, error) &&
+           (!evicts || !run->destination->driver->evict || run->destination->driver->evict(run->destination, error));
+}
+
 /* The first listing comes before the destination is opened, so that nobody waits for it meanwhile. If another run has
  * committed since, the ledger may know later versions than the listing, and would take these for rewritten. */
 static bool list_and_open(Run *run, Error *error) {
     int64_t started = clock_now();
     bool is_stale;
-    return run_list(run, error) && run_open_destination(run, ACCESS_LOAD, error) &&
+    return run_list(run, error) && open_destination(run, error) &&
            ledger_changed_since(run->destination, started, &is_stale, error) && (!is_stale || run_list(run, error));
 }
 
 static bool may_remove_deleted(const Run *run) {
-    return run->settings.remove_deleted && !(run->settings.is_one_commit && journal_failure_count(&run->journal));
+    return run->settings.remove_deleted && !run->request->announced &&
+           !(run->settings.is_one_commit && journal_failure_count(&run->journal));
 }
 
 /* Removals come second, so that the rows of an object that was renamed are never missing. */
@@ -140,8 +170,8 @@ static bool rehearse(Run *run, LoadReport *report, Error *error) {
 static bool end_run(Run *run, Error *error) {
     TableShape shape = run->table.shape;
     shape.is_settled |= run->table.loaded_rows > 0;
-    shape.bad_records = 0;
-    return (shape.is_settled == run->table.shape.is_settled && !run->table.shape.bad_records) ||
+    shape.bad_records = run->request->shard.count ? shape.bad_records : 0;
+    return (shape.is_settled == run->table.shape.is_settled && shape.bad_records == run->table.shape.bad_records) ||
            commit_shape(run, &shape, ERASE_NOTHING, error) || error->class == ERROR_CONFLICT;
 }
 
@@ -154,37 +184,9 @@ static bool load(Run *run, bool is_latest, LoadReport *report, Error *error) {
     run->request->progress->phase = PHASE_FINISHING;
     return is_dry ||
            (end_run(run, error) &&
-            (!(run->settings.remove_deleted || run->settings.disposition == WRITE_MERGE) || remerge_due(run, error)) &&
+            (run->request->announced || !(run->settings.remove_deleted || run->settings.disposition == WRITE_MERGE) ||
+             remerge_due(run, error)) &&
             (!run->settings.delete_source_files || delete_marked_sources(run, &report->deleted_sources, error)));
-}
-
-/* Periods that share a prefix list the same objects, of which those that an earlier one left out are counted already.
- */
-static void count_left_out(const Run *run, bool is_listed_again, LoadReport *report) {
-    const uint64_t *listed = run->inventory.counts;
-    if (is_listed_again)
-        report->filtered_out -= MIN(report->filtered_out, listed[SELECTED] + listed[LEFT_AS_MARKER]);
-    else
-        report->filtered_out += listed[LEFT_BY_PATTERN] + listed[LEFT_BY_REGEX] + listed[LEFT_BY_DATE];
-    report->markers += listed[LEFT_AS_MARKER];
-}
-
-/* `period` has the counts that the journal lacks. */
-static void add_to_report(const Journal *journal, const LoadReport *period, LoadReport *report) {
-    report->files += journal->committed.files;
-    report->rows += journal->committed.rows;
-    report->bytes += journal->committed.bytes;
-    report->empty_files += journal->committed.empty_files;
-    report->bad_records += journal->committed.bad_records.count;
-    report->set_aside += journal->failures[FILE_SET_ASIDE];
-    report->archived += journal->failures[FILE_ARCHIVED];
-    report->unreadable += journal->failures[FILE_UNREADABLE];
-    report->changing += journal->failures[FILE_GONE];
-    report->deleted_sources += period->deleted_sources;
-    report->removed_files += period->removed_files;
-    report->already_loaded += period->already_loaded;
-    report->skipped += period->skipped;
-    report->held_back += period->held_back;
 }
 
 static void name_table(const Run *run, LoadReport *report) {
@@ -213,9 +215,7 @@ static bool load_period(Run *run, size_t index, LoadReport *report, Error *error
     if (!is_latest && files && !run->request->rehearsal)
         log_printf(run->request->log, LOG_INFO, "Looking back, loaded %s file%s matching URI %s%s into %s.",
                    figure_count(files).text, plural(files), run->selector.root, run->selector.pattern, period.table);
-    count_left_out(run, index > 0 && strcmp(prefix_before, run->selector.prefix) == 0, report);
-    add_to_report(&run->journal, &period, report);
-    report->latest_modified = MAX(report->latest_modified, run->inventory.latest_modified);
+    totals_add_period(run, &period, index > 0 && strcmp(prefix_before, run->selector.prefix) == 0, report);
     journal_log(&run->journal, run->request->log, period.table, run->settings.disposition == WRITE_APPEND);
     leave_period(run);
     return ok;

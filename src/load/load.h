@@ -4,8 +4,10 @@
 #include "base/cancel.h"
 #include "base/log.h"
 #include "base/uuid.h"
+#include "dest/table.h"
 #include "load/parameters.h"
 #include "load/progress.h"
+#include "store/store.h"
 
 typedef struct LoadLimits {
     uint64_t files, bytes; /* the most that a run may find new */
@@ -30,7 +32,12 @@ typedef struct LoadRequest {
     const Cancel *cancel;
     const Log *log;
     Progress *progress;
-    bool is_served;              /* this process may be loading the destination meanwhile */
+    Shard shard;
+    const Keys *announced; /* the only keys to look at, in place of a listing; or NULL */
+    uint64_t
+        hands_over_above; /* with more new bytes than this, it stops with ERROR_LIMIT for shards to take over; or 0 */
+    bool takes_over;      /* from a process that had the same run_id and shard, and may be frozen */
+    bool is_served;       /* this process may be loading the destination meanwhile */
     struct Rehearsal *rehearsal; /* for a dry run; else NULL */
 } LoadRequest;
 
@@ -49,6 +56,8 @@ typedef struct LoadReport {
     uint64_t already_loaded, skipped, filtered_out, markers;
     uint64_t set_aside, archived, unreadable, changing;
     uint64_t held_back; /* good objects of a run that loads all or nothing */
+
+    uint64_t handed_files, handed_bytes; /* see hands_over_above */
 
     int64_t latest_modified; /* of the objects that matched, or 0 */
 } LoadReport;

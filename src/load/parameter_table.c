@@ -31,6 +31,11 @@ const Parameter PARAMETERS[] = {
         "Accept the charges of a Requester Pays bucket.", NULL},
     [PARAM_DELETE_SOURCE_FILES] = {"delete_source_files", GROUP_SOURCE, KIND_BOOL, NULL, "false",
         "Delete each object once its rows are committed, if it is still the version that was loaded.", NULL},
+    [PARAM_SQS_QUEUE_URL] = {"sqs_queue_url", GROUP_SOURCE, KIND_TEXT, "URL", NULL,
+        "For a transfer: the SQS queue of the bucket's events. Objects then load as they arrive, as well as on the "
+        "schedule.", NULL},
+    [PARAM_SQS_BATCH_SECONDS] = {"sqs_batch_seconds", GROUP_SOURCE, KIND_COUNT, "N", "1",
+        "With sqs_queue_url: how long events are gathered into one run, up to 3600.", NULL},
 
     [PARAM_ACCESS_KEY_ID] = {"access_key_id", GROUP_ACCESS, KIND_TEXT, "ID", NULL,
         "An AWS access key. Unset, AWS's default credential chain applies.", NULL},

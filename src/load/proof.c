@@ -161,7 +161,7 @@ static bool take_steps(Proof *proof, Error *error) {
 static bool clean_up(const Proof *proof, Error *error) {
     Destination *destination = NULL;
     bool exists;
-    bool ok = destination_open(&(DestinationOptions){proof->request->destination_url, ACCESS_LOAD, NULL, NULL},
+    bool ok = destination_open(&(DestinationOptions){proof->request->destination_url, ACCESS_LOAD, NULL, NULL, NULL},
                                &destination, error) &&
               catalog_has_dataset(destination, proof->dataset, &exists, error) &&
               (!exists || catalog_drop_dataset(destination, proof->dataset, true, error));
@@ -171,7 +171,7 @@ static bool clean_up(const Proof *proof, Error *error) {
 
 static bool prove_in_folder(Proof *proof, Error *error) {
     const ProofRequest *request = proof->request;
-    DestinationOptions options = {request->destination_url, ACCESS_LOAD, request->cancel, request->log};
+    DestinationOptions options = {request->destination_url, ACCESS_LOAD, request->cancel, request->log, NULL};
     if (!conclude(proof, "dray signs in, and has its ledger", destination_open(&options, &proof->destination, error),
                   error))
         return false;

@@ -29,16 +29,20 @@ static bool is_only_ranges(const Pass *pass, size_t index) {
 bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
     Group *group = pass->group;
     pass->mode = mode;
-    DownloadOptions options = {group->objects, group->count, mode, .readers = readers};
-    while (options.sure_heads < MIN(pass->sure_heads, group->count) &&
-           !group->members[options.sure_heads].is_excluded && !is_only_ranges(pass, options.sure_heads))
+    pass->is_ranged = NEW_ARRAY(bool, group->count);
+    for (size_t i = 0; i < group->count; i++)
+        pass->is_ranged[i] = is_only_ranges(pass, i);
+    DownloadOptions options = {group->objects, group->count, mode, .readers = readers, .is_ranged = pass->is_ranged};
+    while (options.sure_heads < MIN(pass->sure_heads, group->count) && !group->members[options.sure_heads].is_excluded)
         options.sure_heads++;
-    if (!download_start(pass->run->store, &options, &pass->download, error))
+    if (!download_start(pass->run->store, &options, &pass->download, error)) {
+        free(pass->is_ranged);
         return false;
+    }
     pthread_mutex_init(&pass->rejects_lock, NULL);
     for (size_t i = 0; i < group->count; i++) {
         member_reset(&group->members[i]);
-        if (group->members[i].is_excluded || is_only_ranges(pass, i))
+        if (group->members[i].is_excluded)
             download_release(pass->download, i);
     }
     return true;
@@ -46,6 +50,7 @@ bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
 
 void pass_stop(Pass *pass) {
     download_stop(pass->download);
+    free(pass->is_ranged);
     pthread_mutex_destroy(&pass->rejects_lock);
 }
 
@@ -113,6 +118,7 @@ Reading *reading_new(Pass *pass, size_t index) {
 
 void reading_free(Reading *reading) {
     decoder_close(reading->decoder);
+    download_release(reading->pass->download, reading->index);
     arena_free(&reading->arena);
     free(reading);
 }

@@ -17,6 +17,7 @@ typedef struct Pass {
     size_t sure_heads; /* as in DownloadOptions */
     bool keeps_bytes;  /* an object may then be read again within the pass, by one thread */
     Download *download;
+    bool *is_ranged;
     DownloadMode mode;
     pthread_mutex_t rejects_lock;
     Sorter *rejects; /* by member and line; NULL where they are not kept */

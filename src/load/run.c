@@ -22,6 +22,7 @@ bool run_name_table(Run *run, Error *error) {
 
 bool run_select(Run *run, Error *error) {
     bool ok = selector_init(&run->selector, run->request->params, run->request->run_time, error);
+    run->selector.shard = run->request->shard;
     run->selector.store.external_id = run->request->external_id;
     run->selector.store.cancel = run->request->cancel;
     run->selector.store.requests = &run->requests;
@@ -44,23 +45,35 @@ bool run_open_store(Run *run, Error *error) {
 }
 
 bool run_list(Run *run, Error *error) {
+    const LoadRequest *request = run->request;
     return run_open_store(run, error) &&
-           inventory_take(&run->inventory, run->store, &run->selector, run->left_out, run->request->progress, error);
+           (request->announced
+                ? inventory_take_keys(&run->inventory, run->store, &run->selector, *request->announced, error)
+                : inventory_take(&run->inventory, run->store, &run->selector, run->left_out, request->progress, error));
 }
 
-static bool open_once(const LoadRequest *request, DestinationAccess access, Destination **destination, Error *error) {
+static bool open_once(Run *run, DestinationAccess access, Destination **destination, Error *error) {
+    const LoadRequest *request = run->request;
+    if (*destination)
+        return true;
+    if (request->run_id)
+        snprintf(run->holder, sizeof run->holder, "dray %.36s %d/%d", request->run_id, (int)request->shard.index,
+                 (int)MAX(request->shard.count, 1));
     DestinationOptions options = {request->destination_url,
                                   access == ACCESS_READ && request->is_served ? ACCESS_SERVE : access, request->cancel,
-                                  request->log};
-    return *destination || destination_open(&options, destination, error);
+                                  request->log, request->run_id ? run->holder : NULL};
+    if (!destination_open(&options, destination, error))
+        return false;
+    (*destination)->shard = request->shard;
+    return true;
 }
 
 bool run_open_destination(Run *run, DestinationAccess access, Error *error) {
-    return open_once(run->request, access, &run->destination, error);
+    return open_once(run, access, &run->destination, error);
 }
 
 bool run_open_lane(Run *run, size_t lane, Error *error) {
-    return open_once(run->request, ACCESS_LOAD, &run->more_connections[lane - 1], error);
+    return open_once(run, ACCESS_LOAD, &run->more_connections[lane - 1], error);
 }
 
 bool run_read_table(Run *run, Error *error) {
@@ -82,7 +95,7 @@ void run_close(Run *run) {
 
 LedgerScope run_scope(const Run *run) {
     return (LedgerScope){&run->table, run->address.name_template, run->selector.store.bucket,
-                         run->selector.prefix ? run->selector.prefix : ""};
+                         run->selector.prefix ? run->selector.prefix : "", run->request->announced};
 }
 
 bool run_await_turn(Run *run, Error *error) {

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "data/moment.h"
+#include "load/shard.h"
 #include "load/template.h"
 #include "load/wildcard.h"
 
@@ -216,6 +217,8 @@ bool selector_judge(const Selector *selector, const Object *object, Selection *s
         return false;
     else
         *selection = !found ? LEFT_BY_REGEX : object->modified < selector->start_date ? LEFT_BY_DATE : SELECTED;
+    if (!shard_has_key(selector->shard, key))
+        *selection = LEFT_TO_SIBLING;
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Which objects a load is about, judged from the listing alone. One thread at a time. */
 #pragma once
 
+#include "dest/table.h"
 #include "load/parameters.h"
 #include "store/store.h"
 
@@ -12,6 +13,7 @@ typedef struct Selector {
     size_t wildcards;
     bool is_prefix_only; /* from `bucket` and `file_prefix`, where * is text */
     int64_t start_date;
+    Shard shard; /* set by the caller */
     struct KeyRegex *regex;
     Arena arena;
 } Selector;
@@ -23,6 +25,7 @@ typedef enum Selection {
     LEFT_AS_MARKER, /* a folder placeholder or a job's marker */
     LEFT_BY_REGEX,
     LEFT_BY_DATE,
+    LEFT_TO_SIBLING, /* another shard has it */
     SELECTION_COUNT,
 } Selection;
 

@@ -236,6 +236,8 @@ Fingerprint settings_fingerprint(const Settings *settings, const Schema *schema)
     for (ParameterId id = PARAM_SCHEMA; id < PARAM_COUNT; id++)
         if (settings->params->values[id])
             buffer_printf(&text, "\n%s=%s", PARAMETERS[id].name, settings->params->values[id]);
+    if (settings->withheld_bad_records)
+        buffer_printf(&text, "\nless %ju", (uintmax_t)settings->withheld_bad_records);
     mix(digest, &text);
     for (const Field *field = schema->fields; field < schema->fields + schema->count; field++) {
         name_key(text_of(field->name), &text);

@@ -21,6 +21,7 @@ typedef struct Settings {
     bool is_one_commit; /* the run loads everything or nothing */
     bool delete_source_files;
     uint64_t max_bad_records;
+    uint64_t withheld_bad_records; /* the rest of the parameter, which the other shards have */
     Evolution evolution;
     FormatOptions format;
 } Settings;

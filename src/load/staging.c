@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/resources.h"
 #include "base/thread.h"
-#include "dest/reshaping.h"
 #include "load/feed.h"
 
 /* Below this, another connection and commit cost more than they gain. */
@@ -17,20 +16,12 @@ static size_t lanes_of_use(const Run *run, const Group *group) {
     return MIN(MIN(resources_threads(), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
 }
 
-static bool must_reshape(const Run *run, const TableShape *after) {
-    Reshaping reshaping;
-    reshaping_plan(&reshaping, run->destination->driver, &run->table, after);
-    bool is_needed = reshaping.is_needed;
-    reshaping_free(&reshaping);
-    return is_needed;
-}
-
 size_t lanes_wanted(const Run *run, const Group *group, const TableShape *after) {
-    return !run->table.exists || must_reshape(run, after) ? 1 : lanes_of_use(run, group);
+    return !run->table.exists || commit_must_reshape(run, after) ? 1 : lanes_of_use(run, group);
 }
 
 bool lanes_wait_for_shape(const Run *run, const Group *group, const TableShape *after) {
-    return lanes_of_use(run, group) > 1 && must_reshape(run, after);
+    return (lanes_of_use(run, group) > 1 || run->request->shard.count) && commit_must_reshape(run, after);
 }
 
 bool lanes_begin(Run *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes, Error *error) {

@@ -13,7 +13,7 @@ typedef struct Lanes {
 /* More than one only where each object may commit by itself, and the table already has this shape. */
 size_t lanes_wanted(const Run *run, const Group *group, const TableShape *after);
 
-/* Whether there would be more than one, if only the table had this shape. */
+/* Whether there would be more than one, here or in other shards, if only the table had this shape. */
 bool lanes_wait_for_shape(const Run *run, const Group *group, const TableShape *after);
 
 /* Begins a commit in each, or in fewer if the destination takes no more connections. */

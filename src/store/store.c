@@ -37,6 +37,11 @@ bool store_put(Store *store, const char *key, Text bytes, Error *error) {
                               : FAIL(error, ERROR_USAGE, "dray writes objects only to S3.");
 }
 
+bool store_find(Store *store, Keys keys, Object *objects, Arena *arena, Error *error) {
+    return store->driver->find ? store->driver->find(store, keys, objects, arena, error)
+                               : FAIL(error, ERROR_USAGE, "Only S3 announces its objects.");
+}
+
 Listing *listing_start(Store *store, const char *prefix, FolderFilter filter) {
     return store->driver->listing_start(store, prefix, filter);
 }

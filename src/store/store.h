@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/cancel.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -19,6 +20,12 @@ typedef struct Object {
     int64_t modified; /* microseconds since 1970 */
     bool archived;    /* the listing shows for certain that it cannot be read until it is restored */
 } Object;
+
+/* Borrowed. */
+typedef struct Keys {
+    const char *const *items;
+    size_t count;
+} Keys;
 
 /* Borrowed for the life of the store. What is NULL comes from AWS's usual variables and profiles. */
 typedef struct StoreOptions {
@@ -66,12 +73,16 @@ typedef enum DownloadMode {
     DOWNLOAD_HEADS, /* only beginnings are likely to be read: fetch small pieces, and only on demand */
 } DownloadMode;
 
+/* The end of an object that holds all but the largest footers. */
+#define FOOTER_SIZE (256 * KIB)
+
 typedef struct DownloadOptions {
     const Object *objects; /* borrowed until the download stops */
     size_t count;
     DownloadMode mode;
     size_t readers;    /* how many objects may be in the middle of being read at once */
     size_t sure_heads; /* under DOWNLOAD_HEADS, how many of the first objects are fetched without waiting for demand */
+    const bool *is_ranged; /* for each object, or NULL: it will be read only at offsets, its footer first */
 } DownloadOptions;
 
 /* What a kind of store implements. The functions of the same names below say what each must do. */
@@ -80,7 +91,8 @@ typedef struct StoreDriver {
     bool (*open)(const StoreOptions *options, Store **store, Error *error);
     void (*close)(Store *store);
     bool (*remove)(Store *store, const Object *object, Error *error);
-    bool (*put)(Store *store, const char *key, Text bytes, Error *error); /* NULL where it cannot */
+    bool (*put)(Store *store, const char *key, Text bytes, Error *error);               /* NULL where it cannot */
+    bool (*find)(Store *store, Keys keys, Object *objects, Arena *arena, Error *error); /* likewise */
 
     Listing *(*listing_start)(Store *store, const char *prefix, FolderFilter filter);
     bool (*listing_next)(Listing *listing, const Object **object, Error *error);
@@ -105,6 +117,10 @@ MUST_CHECK bool store_remove(Store *store, const Object *object, Error *error);
 /* Creates or replaces an object. */
 MUST_CHECK bool store_put(Store *store, const char *key, Text bytes, Error *error);
 
+/* Fills in an object for each key, as it is now, without a listing. One that is not there gets a NULL key. Its time may
+ * lack the fraction of a second that a listing gives. */
+MUST_CHECK bool store_find(Store *store, Keys keys, Object *objects, Arena *arena, Error *error);
+
 /* Lists the keys that begin with the prefix, in no particular order, and now and then one of them twice. The
  * filter is heeded only where that saves time. */
 Listing *listing_start(Store *store, const char *prefix, FolderFilter filter);
@@ -127,7 +143,8 @@ MUST_CHECK bool download_read(Download *download, size_t index, void *bytes, siz
 MUST_CHECK bool download_read_at(Download *download, size_t index, uint64_t offset, void *bytes, size_t size,
                                  Error *error);
 
-/* Says that objects[index] will not be read in order again, whether or not it was read at all. */
+/* Says that objects[index] will not be read in order again, whether or not it was read at all, and drops what was
+ * fetched ahead of it. */
 void download_release(Download *download, size_t index);
 
 /* No read may be under way. */

@@ -11,9 +11,10 @@
 /* A run that is about to look has the last word, as after a time in which the service was down. But runs that follow
  * each other without a pause must not put the alarm off for ever, nor may one that keeps failing. */
 #define NEWLY_OVERDUE                                                                                                  \
-    "SELECT id FROM configs AS c WHERE file_due_time <= ? AND NOT is_overdue AND (NOT EXISTS"                          \
+    "SELECT id FROM configs AS c WHERE file_due_time <= ? AND is_overdue = 0 AND (NOT EXISTS"                          \
     " (SELECT 1 FROM runs WHERE config_id = c.id AND end_time IS NULL AND retries = 0) OR EXISTS"                      \
-    " (SELECT 1 FROM runs WHERE config_id = c.id AND (end_time >= c.file_due_time OR end_time IS NULL AND retries)))"
+    " (SELECT 1 FROM runs WHERE config_id = c.id AND (end_time >= c.file_due_time OR end_time IS NULL AND retries > "  \
+    "0)))"
 
 /* 0 unless it is set and sound. */
 static int64_t patience_of(const Config *config) {
@@ -53,7 +54,7 @@ bool arrivals_plan(Database *db, const Config *config, int64_t now, Error *error
     Arena arena = {0};
     bool ok = DB_RUN(db, error,
                      "UPDATE configs SET file_terms = ?1, file_due_time = ?2, is_overdue = 0"
-                     " WHERE id = ?3 AND file_terms IS NOT ?1",
+                     " WHERE id = ?3 AND file_terms IS DISTINCT FROM ?1",
                      TEXT(tree_dump(terms, &arena)), due_time_from(config, now), TEXT(config->id));
     arena_free(&arena);
     json_decref(terms);
@@ -63,7 +64,7 @@ bool arrivals_plan(Database *db, const Config *config, int64_t now, Error *error
 static bool tell(Database *db, const Config *config, NoticeEvent event, int64_t now, Error *error) {
     json_t *rows = json_array();
     bool ok = DB_OBJECTS(db, rows, error,
-                         "SELECT document ->> '" EXPECT_FILE_WITHIN "' AS " EXPECT_FILE_WITHIN ","
+                         "SELECT document ->> '" EXPECT_FILE_WITHIN "' AS \"" EXPECT_FILE_WITHIN "\","
                          " file_time AS \"lastFileTime\", file_due_time AS \"dueTime\" FROM configs WHERE id = ?",
                          TEXT(config->id)) &&
               outbox_add_arrival(db, config, event, json_array_get(rows, 0), now, error);
@@ -80,8 +81,8 @@ static bool note_arrival(Database *db, const char *id, int64_t modified, int64_t
     int64_t was_overdue;
     bool ok = config_load(db, id, &config, error) &&
               DB_INTEGER(db, &was_overdue, error,
-                         "UPDATE configs SET file_time = ?, file_modified = max(file_modified, ?) WHERE id = ?"
-                         " RETURNING is_overdue",
+                         "UPDATE configs SET file_time = ?1, file_modified = CASE WHEN file_modified < ?2 THEN ?2"
+                         " ELSE file_modified END WHERE id = ?3 RETURNING is_overdue",
                          INTEGER(now), INTEGER(modified), TEXT(id)) &&
               (!was_overdue || tell(db, &config, EVENT_FILE_ARRIVED, now, error)) &&
               DB_RUN(db, error, "UPDATE configs SET file_due_time = ?, is_overdue = 0 WHERE id = ?",
@@ -104,7 +105,7 @@ static bool reloads_every_match(const Config *config) {
  * is always reloaded. The counts tell of an upload that appeared late, with an early time. */
 bool arrivals_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now, Error *error) {
     int64_t is_new;
-    return DB_INTEGER(db, &is_new, error, "SELECT ? OR file_modified < ? FROM configs WHERE id = ?",
+    return DB_INTEGER(db, &is_new, error, "SELECT ? = 1 OR file_modified < ? FROM configs WHERE id = ?",
                       INTEGER(report->files && !reloads_every_match(attempted)), INTEGER(report->latest_modified),
                       TEXT(attempted->id)) &&
            (!is_new || note_arrival(db, attempted->id, report->latest_modified, now, error));

@@ -71,13 +71,15 @@ bool config_save(Service *service, Database *db, Config *config, Error *error) {
             seal(service, config, parameter_path(id, &config->arena));
     seal(service, config, "notificationWebhook.url");
     seal(service, config, "notificationWebhook.secret");
+    bool has_queue = tree_text(config->document, parameter_path(PARAM_SQS_QUEUE_URL, &config->arena));
     return DB_RUN(db, error,
-                  "INSERT INTO configs (id, project, location, owner, document, secrets, anchor_time, next_run_time)"
-                  " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, nullif(?8, ?9)) ON CONFLICT (id) DO UPDATE"
-                  " SET owner = ?4, document = ?5, secrets = ?6, next_run_time = nullif(?8, ?9)",
+                  "INSERT INTO configs (id, project, location, owner, document, secrets, anchor_time, next_run_time,"
+                  " queue_revision) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, nullif(?8, ?9), ?10) ON CONFLICT (id) DO UPDATE"
+                  " SET owner = ?4, document = ?5, secrets = ?6, next_run_time = nullif(?8, ?9), queue_revision = ?10",
                   TEXT(config->id), TEXT(config->project), TEXT(config->location), TEXT(config->owner),
                   TEXT(tree_dump(config->document, &config->arena)), TEXT(tree_dump(config->secrets, &config->arena)),
-                  INTEGER(config->anchor_time), INTEGER(config->next_run_time), INTEGER(SCHEDULE_NEVER));
+                  INTEGER(config->anchor_time), INTEGER(config->next_run_time), INTEGER(SCHEDULE_NEVER),
+                  TEXT(has_queue ? uuid_new().text : NULL));
 }
 
 bool config_secret(const Service *service, const Config *config, const char *path, Arena *arena, const char **secret,
@@ -140,8 +142,10 @@ bool configs_append(Database *db, const ConfigQuery *query, Buffer *out, Arena *
         DB_SELECT(db,
                   "SELECT id, document, next_run_time, state, coalesce(email, owner), file_time, file_due_time,"
                   " is_overdue FROM configs LEFT JOIN users ON name = owner"
-                  " WHERE project = ?1 AND id BETWEEN ?2 AND ?3 AND location = coalesce(?4, location) ORDER BY id",
-                  TEXT(query->project), TEXT(first), TEXT(query->id ? query->id : "~"), TEXT(query->location));
+                  " WHERE project = ?1 AND id BETWEEN ?2 AND ?3 AND location = coalesce(?4, location) ORDER BY id"
+                  " LIMIT ?5",
+                  TEXT(query->project), TEXT(first), TEXT(query->id ? query->id : "~"), TEXT(query->location),
+                  INTEGER(query->limit + 1));
     *next = NULL;
     for (int64_t count = 0; !*next && db_next(&rows); count++) {
         if (count == query->limit) {

@@ -3,10 +3,14 @@
 #include <strings.h>
 
 #include "data/json_tree.h"
+#include "load/settings.h"
+#include "store/s3/queue.h"
 #include "transfer/allowed.h"
 #include "transfer/arrivals.h"
 #include "transfer/destinations.h"
+#include "transfer/listener.h"
 #include "transfer/notify/pubsub.h"
+#include "transfer/replicas.h"
 #include "transfer/timing.h"
 
 #define LONGEST_DISPLAY_NAME 256
@@ -38,11 +42,29 @@ bool config_check_source(const Service *service, const Params *params, Error *er
     return !endpoint || check_url(service, service->options.own_endpoint_url, "endpoint_url", endpoint, error);
 }
 
-static bool check_schedule(const Config *config, Error *error) {
+static bool check_schedule(const Config *config, bool *is_on_demand, Error *error) {
     Timing timing;
     bool ok = timing_init(&timing, config, error);
+    *is_on_demand = timing.is_on_demand;
     timing_free(&timing);
     return ok || BLAME(error, "schedule");
+}
+
+static bool check_queue(const Service *service, const Params *params, bool is_on_demand, Error *error) {
+    const char *url = params->values[PARAM_SQS_QUEUE_URL];
+    if (!url)
+        return true;
+    if (is_on_demand)
+        return FAIL_PARAMETER(
+            error, PARAM_SQS_QUEUE_URL,
+            "sqs_queue_url needs a schedule too, whose listings find what a lost event would leave out.");
+    if (params_choice(params, PARAM_WRITE_DISPOSITION) == WRITE_TRUNCATE)
+        return FAIL_PARAMETER(error, PARAM_SQS_QUEUE_URL,
+                              "sqs_queue_url does not go with WRITE_TRUNCATE, which loads every object each time.");
+    if (params_count(params, PARAM_SQS_BATCH_SECONDS, 0) > LONGEST_BATCH_SECONDS)
+        return FAIL_PARAMETER(error, PARAM_SQS_BATCH_SECONDS, "sqs_batch_seconds is %d at most.",
+                              LONGEST_BATCH_SECONDS);
+    return queue_is_on_aws(url) || check_url(service, service->options.own_endpoint_url, "sqs_queue_url", url, error);
 }
 
 bool config_make_request(Service *service, Database *db, const Config *config, int64_t run_time, Params *params,
@@ -54,17 +76,18 @@ bool config_make_request(Service *service, Database *db, const Config *config, i
         .run_time = run_time,
         .limits = USUAL_LIMITS,
     };
-    if (!check_schedule(config, error) || !config_params(service, config, params, error))
+    bool is_on_demand;
+    if (!check_schedule(config, &is_on_demand, error) || !config_params(service, config, params, error))
         return false;
     if (!params->values[PARAM_DATA_PATH] && !params->values[PARAM_BUCKET])
         return FAIL_PARAMETER(error, PARAM_DATA_PATH, "The parameter data_path is required, or else bucket.");
     if (!params->values[PARAM_TABLE_TEMPLATE])
         return FAIL_PARAMETER(error, PARAM_TABLE_TEMPLATE, "The parameter %s is required.",
                               PARAMETERS[PARAM_TABLE_TEMPLATE].name);
-    return config_check_source(service, params, error) &&
+    return config_check_source(service, params, error) && check_queue(service, params, is_on_demand, error) &&
            dataset_url(service, db, config->project, request->dataset, &params->arena, &request->destination_url,
                        error) &&
-           load_check(request, error);
+           replicas_check_destination(db, request->destination_url, error) && load_check(request, error);
 }
 
 static bool check_names(const json_t *document, Error *error) {

@@ -1,92 +1,67 @@
-#include "transfer/database.h"
-
-#include <sqlite3.h>
-
 #include "base/memory.h"
 #include "data/json_tree.h"
+#include "transfer/database_driver.h"
 
-#define BUSY_MILLISECONDS 30000
-
-struct Database {
-    sqlite3 *handle;
-};
-
-static bool fail(const Database *db, Error *error) {
-    int code = sqlite3_errcode(db->handle);
-    error_set(error, code == SQLITE_BUSY ? ERROR_BUSY : ERROR_SYSTEM, "The service's database failed: %s.",
-              sqlite3_errmsg(db->handle));
-    error->retry = code == SQLITE_BUSY || code == SQLITE_FULL;
-    return code == SQLITE_FULL && ADVISE(error, "Make room on the disk that holds DRAY_HOME.");
+bool db_address_is_shared(const char *address) {
+    return text_starts_with(text_of(address), "postgresql://") || text_starts_with(text_of(address), "postgres://");
 }
 
-/* Of two connections that turn a new file to WAL at once, SQLite fails one without waiting. */
-static bool use_write_ahead_log(Database *db, Error *error) {
-    for (int waited = 0; !db_run_script(db, "PRAGMA journal_mode = WAL", error); waited += sqlite3_sleep(10))
-        if (error->class != ERROR_BUSY || waited >= BUSY_MILLISECONDS)
-            return false;
-    return true;
+bool db_open(const char *address, Database **db, Error *error) {
+    return (db_address_is_shared(address) ? &POSTGRES_DATABASE : &SQLITE_DATABASE)->open(address, db, error);
 }
 
-bool db_open(const char *path, Database **opened, Error *error) {
-    Database *db = NEW(Database);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    bool ok = (sqlite3_open_v2(path, &db->handle, flags, NULL) == SQLITE_OK || fail(db, error)) &&
-              (sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS) == SQLITE_OK || fail(db, error)) &&
-              use_write_ahead_log(db, error) &&
-              db_run_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", error);
-    if (!ok) {
-        db_close(db);
-        return LOCATE(error, "%s: ", path);
-    }
-    *opened = db;
-    return true;
+bool db_is_shared(const Database *db) {
+    return db->driver == &POSTGRES_DATABASE;
 }
 
 void db_close(Database *db) {
     if (db)
-        sqlite3_close(db->handle);
-    free(db);
+        db->driver->close(db);
+}
+
+static bool keep_failure(DbRows *rows, const Error *error) {
+    rows->failure = NEW(Error);
+    *rows->failure = *error;
+    return false;
 }
 
 DbRows db_select(Database *db, const char *sql, const Argument *arguments) {
     DbRows rows = {.db = db};
-    rows.status = sqlite3_prepare_v2(db->handle, sql, -1, &rows.statement, NULL);
-    for (int i = 0; rows.status == SQLITE_OK && arguments[i].kind != ARGUMENT_END; i++)
-        rows.status = arguments[i].kind == ARGUMENT_TEXT
-                          ? sqlite3_bind_text(rows.statement, i + 1, arguments[i].text, -1, SQLITE_TRANSIENT)
-                          : sqlite3_bind_int64(rows.statement, i + 1, arguments[i].integer);
+    Error error;
+    if (!db->driver->start(&rows, sql, arguments, &error))
+        keep_failure(&rows, &error);
     return rows;
 }
 
-static bool is_running(const DbRows *rows) {
-    return rows->status == SQLITE_OK || rows->status == SQLITE_ROW;
-}
-
 bool db_next(DbRows *rows) {
-    if (is_running(rows))
-        rows->status = sqlite3_step(rows->statement);
-    return rows->status == SQLITE_ROW;
+    Error error;
+    bool has_row = false;
+    return !rows->failure && (rows->db->driver->next(rows, &has_row, &error) || keep_failure(rows, &error)) && has_row;
 }
 
-/* A statement outside a transaction commits as it is finalized, which may fail too. */
 bool db_finish(DbRows *rows, Error *error) {
-    bool ok = is_running(rows) || rows->status == SQLITE_DONE || fail(rows->db, error);
-    return (sqlite3_finalize(rows->statement) == SQLITE_OK || (ok && fail(rows->db, error))) && ok;
+    bool ok = rows->db->driver->finish(rows, error) && !rows->failure;
+    if (rows->failure)
+        *error = *rows->failure;
+    free(rows->failure);
+    return ok;
 }
 
 const char *row_text(const DbRows *rows, int column) {
-    return (const char *)sqlite3_column_text(rows->statement, column);
+    return rows->db->driver->text(rows, column);
 }
 
 int64_t row_integer(const DbRows *rows, int column) {
-    return sqlite3_column_int64(rows->statement, column);
+    const char *text = row_text(rows, column);
+    return text ? strtoll(text, NULL, 10) : 0;
 }
 
 json_t *row_object(const DbRows *rows) {
+    const DatabaseDriver *driver = rows->db->driver;
     json_t *object = json_object();
-    for (int i = 0; i < sqlite3_column_count(rows->statement); i++) {
-        const char *name = sqlite3_column_name(rows->statement, i);
-        if (sqlite3_column_type(rows->statement, i) != SQLITE_INTEGER)
+    for (int i = 0; i < driver->column_count(rows); i++) {
+        const char *name = driver->column_name(rows, i);
+        if (!driver->is_integer(rows, i))
             tree_set(object, name, tree_string(row_text(rows, i)));
         else if (text_ends_with(text_of(name), "Time"))
             tree_set(object, name, tree_time(row_integer(rows, i)));
@@ -122,20 +97,21 @@ bool db_objects(Database *db, const char *sql, const Argument *arguments, json_t
 }
 
 int64_t db_changes(const Database *db) {
-    return sqlite3_changes64(db->handle);
+    return db->driver->changes(db);
 }
 
 bool db_run_script(Database *db, const char *sql, Error *error) {
-    return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK || fail(db, error);
+    return db->driver->run_script(db, sql, error);
 }
 
 bool db_begin(Database *db, Error *error) {
-    return db_run_script(db, "BEGIN IMMEDIATE", error);
+    return db->driver->begin(db, false, error);
+}
+
+bool db_begin_snapshot(Database *db, Error *error) {
+    return db->driver->begin(db, true, error);
 }
 
 bool db_end(Database *db, bool ok, Error *error) {
-    ok = ok && db_run_script(db, "COMMIT", error);
-    if (!sqlite3_get_autocommit(db->handle))
-        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
-    return ok;
+    return db->driver->end(db, ok, error);
 }

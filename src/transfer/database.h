@@ -1,5 +1,5 @@
-/* The service's database, in SQLite. A Database is one connection, and belongs to one thread at a time. Other threads
- * and processes may have their own.
+/* The service's database, in SQLite or PostgreSQL. Statements are in the SQL that both read. A Database is one
+ * connection, and belongs to one thread at a time. Other threads and processes may have their own.
  *
  * Values reach a statement only as arguments, which stand for its ? or ?N marks in order:
  *
@@ -24,7 +24,11 @@ typedef struct Argument {
 #define INTEGER(value) ((Argument){ARGUMENT_INTEGER, .integer = (int64_t)(value)})
 #define ARGUMENTS(...) ((const Argument[]){__VA_ARGS__ __VA_OPT__(, )(Argument){ARGUMENT_END, NULL, 0}})
 
-MUST_CHECK bool db_open(const char *path, Database **db, Error *error);
+/* Whether it is a URL of PostgreSQL, which replicas may share, and not the path of a file. */
+bool db_address_is_shared(const char *address);
+
+MUST_CHECK bool db_open(const char *address, Database **db, Error *error);
+bool db_is_shared(const Database *db);
 
 /* Accepts NULL. */
 void db_close(Database *db);
@@ -32,8 +36,9 @@ void db_close(Database *db);
 /* A statement under way. Whoever starts one calls db_finish, which reports any failure since the start. */
 typedef struct DbRows {
     Database *db;
-    struct sqlite3_stmt *statement;
-    int status;
+    void *statement; /* these two are the driver's */
+    int position;
+    Error *failure; /* NULL until then */
 } DbRows;
 
 DbRows db_select(Database *db, const char *sql, const Argument *arguments);
@@ -71,6 +76,9 @@ MUST_CHECK bool db_run_script(Database *db, const char *sql, Error *error);
 
 /* Begins a transaction that no other writer overlaps. Nothing slow may happen inside it. */
 MUST_CHECK bool db_begin(Database *db, Error *error);
+
+/* Begins one that reads a single moment, holds up nobody, and may take its time. */
+MUST_CHECK bool db_begin_snapshot(Database *db, Error *error);
 
 /* Commits if `ok`, else rolls back whatever was begun. Returns whether it committed. */
 MUST_CHECK bool db_end(Database *db, bool ok, Error *error);

@@ -1,5 +1,7 @@
 #include "transfer/database_format.h"
 
+#include "base/buffer.h"
+
 /* A script that has been released never changes. Times are microseconds since 1970. */
 const char *const DATABASE_MIGRATIONS[] = {
     "CREATE TABLE projects (id TEXT PRIMARY KEY, external_id TEXT NOT NULL);"
@@ -18,25 +20,27 @@ const char *const DATABASE_MIGRATIONS[] = {
     " PRIMARY KEY (project, dataset, id));"
 
     "CREATE TABLE configs (id TEXT PRIMARY KEY, project TEXT NOT NULL, location TEXT NOT NULL,"
-    " owner TEXT REFERENCES users ON DELETE SET NULL, document TEXT NOT NULL, secrets TEXT NOT NULL,"
+    " owner TEXT REFERENCES users ON DELETE SET NULL, document @JSON NOT NULL, secrets TEXT NOT NULL,"
     " anchor_time BIGINT NOT NULL, next_run_time BIGINT, state INTEGER, success_time BIGINT, failure TEXT,"
     " file_time BIGINT, file_modified BIGINT NOT NULL DEFAULT 0, file_terms TEXT, file_due_time BIGINT,"
-    " is_overdue INTEGER NOT NULL DEFAULT 0);"
-    "CREATE INDEX configs_awaiting_files ON configs (file_due_time) WHERE NOT is_overdue;"
+    " is_overdue INTEGER NOT NULL DEFAULT 0, queue_revision TEXT);"
+    "CREATE INDEX configs_with_queues ON configs (id) WHERE queue_revision IS NOT NULL;"
+    "CREATE INDEX configs_awaiting_files ON configs (file_due_time) WHERE is_overdue = 0;"
     "CREATE INDEX configs_by_project ON configs (project, id);"
     "CREATE INDEX configs_by_next_run ON configs (next_run_time);"
 
-    "CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
+    "CREATE TABLE runs (number @NUMBER, id TEXT NOT NULL UNIQUE,"
     " config_id TEXT NOT NULL REFERENCES configs ON DELETE CASCADE, origin TEXT NOT NULL, state INTEGER NOT NULL,"
     " run_time BIGINT NOT NULL, schedule_time BIGINT NOT NULL, due_time BIGINT NOT NULL, start_time BIGINT,"
     " end_time BIGINT, update_time BIGINT NOT NULL, retries INTEGER NOT NULL DEFAULT 0,"
     " crashes INTEGER NOT NULL DEFAULT 0, cancelled_by TEXT, period TEXT, table_id TEXT, document TEXT NOT NULL,"
-    " counters TEXT, error_code INTEGER, error_message TEXT);"
+    " counters TEXT, error_code INTEGER, error_message TEXT, replica TEXT, claim TEXT, announced TEXT,"
+    " is_recorded INTEGER NOT NULL DEFAULT 0);"
     "CREATE INDEX runs_by_config ON runs (config_id, run_time, number);"
     "CREATE INDEX runs_unfinished ON runs (config_id, schedule_time, run_time) WHERE end_time IS NULL;"
     "CREATE INDEX runs_by_end ON runs (end_time) WHERE end_time IS NOT NULL;"
 
-    "CREATE TABLE notifications (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
+    "CREATE TABLE notifications (number @NUMBER, id TEXT NOT NULL UNIQUE,"
     " run_id TEXT REFERENCES runs (id) ON DELETE CASCADE, arrival TEXT,"
     " config_id TEXT NOT NULL REFERENCES configs ON DELETE CASCADE, kind TEXT NOT NULL,"
     " server TEXT NOT NULL, event INTEGER NOT NULL, state TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0,"
@@ -45,11 +49,45 @@ const char *const DATABASE_MIGRATIONS[] = {
     "CREATE INDEX notifications_by_config ON notifications (config_id);"
     "CREATE INDEX notifications_pending ON notifications (config_id, kind, due_time) WHERE due_time IS NOT NULL;"
 
-    "CREATE TABLE messages (number INTEGER PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,"
+    "CREATE TABLE messages (number @NUMBER, run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,"
     " message_time BIGINT NOT NULL, severity INTEGER NOT NULL, message_text TEXT NOT NULL);"
-    "CREATE INDEX messages_by_run ON messages (run_id, number);",
+    "CREATE INDEX messages_by_run ON messages (run_id, number);"
+
+    "CREATE TABLE replicas (number @NUMBER, id TEXT NOT NULL UNIQUE, place TEXT NOT NULL,"
+    " beats BIGINT NOT NULL);"
+    "CREATE TABLE key_proof (sealed TEXT NOT NULL);",
     NULL,
 };
+
+const char *const DATABASE_TABLES[] = {"projects", "users",   "tokens", "grants",        "destinations", "datasets",
+                                       "tables",   "configs", "runs",   "notifications", "messages",     NULL};
+
+/* In either, text sorts by its bytes. */
+static const struct {
+    const char *word, *in_sqlite, *in_postgres;
+} SPELLINGS[] = {
+    {" TEXT", " TEXT", " TEXT COLLATE \"C\""},
+    {"@JSON", "TEXT", "JSON"},
+    {"@NUMBER", "INTEGER PRIMARY KEY AUTOINCREMENT", "BIGSERIAL PRIMARY KEY"},
+};
+
+static bool run_migration(Database *db, const char *script, Error *error) {
+    Buffer sql = {0};
+    while (*script) {
+        size_t i = 0;
+        while (i < COUNT_OF(SPELLINGS) && strncmp(script, SPELLINGS[i].word, strlen(SPELLINGS[i].word)) != 0)
+            i++;
+        if (i == COUNT_OF(SPELLINGS)) {
+            buffer_append_char(&sql, *script++);
+            continue;
+        }
+        buffer_append_string(&sql, db_is_shared(db) ? SPELLINGS[i].in_postgres : SPELLINGS[i].in_sqlite);
+        script += strlen(SPELLINGS[i].word);
+    }
+    bool ok = db_run_script(db, buffer_string(&sql), error);
+    buffer_free(&sql);
+    return ok;
+}
 
 static bool read_version(Database *db, int64_t latest, int64_t *version, Error *error) {
     if (!db_run_script(db, "CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)", error) ||
@@ -73,7 +111,16 @@ bool database_migrate(Database *db, const char *const *migrations, Error *error)
     /* Another process may have done it meanwhile. */
     bool ok = db_begin(db, error) && read_version(db, latest, &version, error);
     for (; ok && version < latest; version++)
-        ok = db_run_script(db, migrations[version], error) &&
+        ok = run_migration(db, migrations[version], error) &&
              DB_RUN(db, error, "INSERT INTO format VALUES (?)", INTEGER(version + 1));
     return db_end(db, ok, error);
+}
+
+bool database_continue_numbers(Database *db, Error *error) {
+    return !db_is_shared(db) ||
+           db_run_script(db,
+                         "SELECT setval('runs_number_seq', max(number)) FROM runs;"
+                         "SELECT setval('notifications_number_seq', max(number)) FROM notifications;"
+                         "SELECT setval('messages_number_seq', max(number)) FROM messages",
+                         error);
 }

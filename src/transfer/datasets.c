@@ -23,7 +23,7 @@ bool warehouse_open(Service *service, const char *url, DestinationAccess access,
                     Destination **destination, Error *error) {
     DestinationOptions *options = arena_alloc(arena, sizeof *options);
     *options = (DestinationOptions){url, access == ACCESS_READ && service->options.is_serving ? ACCESS_SERVE : access,
-                                    limit, NULL};
+                                    limit, NULL, NULL};
     if (destination_open(options, destination, error))
         return true;
     /* A refusal by the warehouse is none of the caller. */
@@ -79,12 +79,17 @@ bool record_load(Database *db, const char *project, TableName name, json_t **doc
 bool record_save(Database *db, const char *project, TableName name, const json_t *document, Error *error) {
     Arena arena = {0};
     const char *text = tree_dump(document, &arena), *location;
-    bool ok = name.table ? DB_RUN(db, error, "REPLACE INTO tables VALUES (?, lower(?), lower(?), ?)", TEXT(project),
-                                  TEXT(name.dataset), TEXT(name.table), TEXT(text))
-                         : record_location(document, &arena, &location, error) &&
-                               DB_RUN(db, error, "REPLACE INTO datasets VALUES (?, lower(?), ?, ?, ?)", TEXT(project),
-                                      TEXT(name.dataset), TEXT(location), TEXT(text),
-                                      TEXT(tree_text(document, "destination")));
+    bool ok = name.table
+                  ? DB_RUN(db, error,
+                           "INSERT INTO tables VALUES (?1, lower(?2), lower(?3), ?4)"
+                           " ON CONFLICT (project, dataset, id) DO UPDATE SET document = ?4",
+                           TEXT(project), TEXT(name.dataset), TEXT(name.table), TEXT(text))
+                  : record_location(document, &arena, &location, error) &&
+                        DB_RUN(db, error,
+                               "INSERT INTO datasets VALUES (?1, lower(?2), ?3, ?4, ?5) ON CONFLICT (project, id)"
+                               " DO UPDATE SET location = ?3, document = ?4, destination = ?5",
+                               TEXT(project), TEXT(name.dataset), TEXT(location), TEXT(text),
+                               TEXT(tree_text(document, "destination")));
     arena_free(&arena);
     return ok;
 }

@@ -182,21 +182,29 @@ static void gather_qualifiers(const char *sql, json_t *qualifiers) {
     }
 }
 
+/* Makes the destination of each stored dataset among the qualifiers a member of `found`. */
+static bool find_destinations(Database *db, const char *project, json_t *qualifiers, json_t *found, Error *error) {
+    DbRows rows = DB_SELECT(db, "SELECT id, destination FROM datasets WHERE project = ? AND destination IS NOT NULL",
+                            TEXT(project));
+    while (db_next(&rows))
+        FOR_EACH_MEMBER(member, qualifiers)
+            if (text_is_word(text_of(json_object_iter_key(member)), row_text(&rows, 0)))
+                json_object_set_new(found, row_text(&rows, 1), json_null());
+    return db_finish(&rows, error);
+}
+
 bool destination_of_sql(Database *db, const char *project, const char *sql, const char *default_dataset, Arena *arena,
                         const char **name, Error *error) {
     Buffer standard = {0};
     backticks_rewrite(sql, project, &standard);
-    json_t *qualifiers = json_object(), *found = json_array();
+    json_t *qualifiers = json_object(), *found = json_object();
     gather_qualifiers(buffer_string(&standard), qualifiers);
-    bool ok = DB_OBJECTS(db, found, error,
-                         "SELECT DISTINCT destination FROM datasets WHERE project = ? AND destination IS NOT NULL"
-                         " AND id IN (SELECT lower(key) FROM json_each(?))",
-                         TEXT(project), TEXT(tree_dump(qualifiers, arena))) &&
+    bool ok = find_destinations(db, project, qualifiers, found, error) &&
               destination_of_dataset(db, project, default_dataset, arena, name, error) &&
-              (json_array_size(found) < 2 ||
+              (json_object_size(found) < 2 ||
                FAIL(error, ERROR_USAGE, "The SQL names datasets in two destinations, and runs in one."));
-    if (ok && json_array_size(found))
-        *name = arena_string(arena, tree_text(json_array_get(found, 0), "destination"));
+    if (ok && json_object_size(found))
+        *name = arena_string(arena, json_object_iter_key(json_object_iter(found)));
     json_decref(qualifiers);
     json_decref(found);
     buffer_free(&standard);

@@ -38,7 +38,8 @@ static bool write_ending(Database *db, const char *run_id, const Ending *ending,
     snprintf(summary, sizeof summary, "Summary: succeeded %d jobs, failed %d jobs.", ending->state == RUN_SUCCEEDED,
              has_failed);
     return run_set_state(db, run_id, ending->state, now, error) &&
-           DB_RUN(db, error, "UPDATE runs SET end_time = ?, error_code = ?, error_message = ? WHERE id = ?",
+           DB_RUN(db, error,
+                  "UPDATE runs SET end_time = ?, error_code = ?, error_message = ?, announced = NULL WHERE id = ?",
                   INTEGER(now), INTEGER(message ? status_code(ending->error->class) : 0), TEXT(message),
                   TEXT(run_id)) &&
            (!message || run_add_message(db, run_id, now, has_failed ? LOG_ERROR : LOG_WARNING, message, error)) &&
@@ -49,7 +50,7 @@ static NoticeEvent event_of(const Ending *ending, const char *last_failure) {
     if (ending->state == RUN_CANCELLED)
         return EVENT_CANCELLED;
     if (ending->state == RUN_SUCCEEDED)
-        return last_failure ? EVENT_RECOVERED : EVENT_SUCCEEDED;
+        return last_failure && !ending->is_partial ? EVENT_RECOVERED : EVENT_SUCCEEDED;
     return last_failure && strcmp(last_failure, ending->failure) == 0 ? EVENT_FAILED_AGAIN : EVENT_FAILED;
 }
 
@@ -66,8 +67,9 @@ static bool notify(Database *db, const Config *config, const char *run_id, const
 
 static bool update_standing(Database *db, const Config *config, const Ending *ending, int64_t now, Error *error) {
     if (ending->state == RUN_SUCCEEDED)
-        return DB_RUN(db, error, "UPDATE configs SET failure = NULL, success_time = ? WHERE id = ?", INTEGER(now),
-                      TEXT(config->id));
+        return DB_RUN(db, error,
+                      "UPDATE configs SET failure = CASE WHEN ? = 1 THEN failure END, success_time = ? WHERE id = ?",
+                      INTEGER(ending->is_partial), INTEGER(now), TEXT(config->id));
     return ending->state != RUN_FAILED ||
            DB_RUN(db, error, "UPDATE configs SET failure = ? WHERE id = ?", TEXT(ending->failure), TEXT(config->id));
 }
@@ -122,27 +124,16 @@ bool run_put_back(Service *service, Database *db, const char *run_id, int64_t du
     return ok;
 }
 
-static bool recover(Service *service, Database *db, const char *run_id, int64_t crashes, Error *error) {
+bool run_recover(Service *service, Database *db, const char *run_id, Error *error) {
+    int64_t crashes;
+    if (!DB_INTEGER(db, &crashes, error, "UPDATE runs SET crashes = crashes + 1 WHERE id = ? RETURNING crashes",
+                    TEXT(run_id)))
+        return false;
     if (crashes < MOST_CRASHES)
         return run_put_back(service, db, run_id, 0,
                             "The service died during this run. It goes on from its last commit.", error);
     Error cause;
     error_set(&cause, ERROR_SYSTEM, "The service has died %d times during this run.", MOST_CRASHES);
     error_set_remedy(&cause, "See whether the system killed it for want of memory.");
-    return run_end(service, db, run_id, &(Ending){RUN_FAILED, &cause, cause.message}, error);
-}
-
-bool runs_recover(Service *service, Database *db, Error *error) {
-    json_t *runs = json_array();
-    bool ok =
-        db_begin(db, error) && DB_OBJECTS(db, runs, error,
-                                          "UPDATE runs SET crashes = crashes + 1 WHERE end_time IS NULL AND state = ?"
-                                          " RETURNING id, crashes",
-                                          INTEGER(RUN_RUNNING));
-    for (size_t i = 0; ok && i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        ok = recover(service, db, tree_text(run, "id"), json_integer_value(tree_get(run, "crashes")), error);
-    }
-    json_decref(runs);
-    return db_end(db, ok, error);
+    return run_end(service, db, run_id, &(Ending){RUN_FAILED, &cause, cause.message, false}, error);
 }

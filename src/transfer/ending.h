@@ -9,6 +9,7 @@ typedef struct Ending {
     RunState state;
     const Error *error;  /* unless it succeeded */
     const char *failure; /* of one that failed: the same text for as long as the cause is the same */
+    bool is_partial;     /* it looked at some objects alone, so its success does not mend the transfer's failure */
 } Ending;
 
 MUST_CHECK bool run_end(Service *service, Database *db, const char *run_id, const Ending *ending, Error *error);
@@ -18,5 +19,5 @@ MUST_CHECK bool run_end_cancelled(Service *service, Database *db, const char *ru
 MUST_CHECK bool run_put_back(Service *service, Database *db, const char *run_id, int64_t due_time, const char *why,
                              Error *error);
 
-/* Puts back the runs that a service left RUNNING when it died. Makes its own transaction. */
-MUST_CHECK bool runs_recover(Service *service, Database *db, Error *error);
+/* Puts back a run that was left RUNNING by a service that died. */
+MUST_CHECK bool run_recover(Service *service, Database *db, const char *run_id, Error *error);

@@ -44,7 +44,7 @@ static bool end(Service *service, Database *db, bool ok, Error *error) {
 bool manual_run(Service *service, Database *db, const Config *config, int64_t run_time, Buffer *out, Error *error) {
     int64_t now = service_now(service);
     bool ok = check_time(run_time, now, error) && begin(db, config, error) &&
-              add_run(db, config, &(NewRun){ORIGIN_MANUAL, NULL, run_time, now}, out, error);
+              add_run(db, config, &(NewRun){ORIGIN_MANUAL, NULL, run_time, now, NULL}, out, error);
     return end(service, db, ok, error);
 }
 
@@ -77,7 +77,7 @@ static bool add_runs(Database *db, const Config *config, const Timing *timing, c
         if (count == MOST_BACKFILL_RUNS)
             return FAIL(error, ERROR_USAGE, "A backfill makes at most %d runs. Shorten its range.", MOST_BACKFILL_RUNS);
         buffer_append_string(out, count ? "," : "");
-        if (!add_run(db, config, &(NewRun){ORIGIN_BACKFILL, NULL, time, now}, out, error))
+        if (!add_run(db, config, &(NewRun){ORIGIN_BACKFILL, NULL, time, now, NULL}, out, error))
             return false;
     }
     return count || FAIL(error, ERROR_USAGE, "The transfer's schedule has no time within that range.");

@@ -36,9 +36,10 @@ bool run_create(Database *db, const Config *config, const NewRun *run, int64_t n
     Arena arena = {0};
     bool ok = DB_RUN(db, error,
                      "INSERT INTO runs (id, config_id, origin, period, run_time, schedule_time, document, state,"
-                     " due_time, update_time) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
+                     " due_time, update_time, announced) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)",
                      TEXT(id->text), TEXT(config->id), TEXT(run->origin), TEXT(run->period), INTEGER(run->run_time),
-                     INTEGER(run->schedule_time), TEXT(run_document(config, id->text, run->period, &arena)));
+                     INTEGER(run->schedule_time), TEXT(run_document(config, id->text, run->period, &arena)),
+                     TEXT(run->announced));
     arena_free(&arena);
     return ok && run_set_state(db, id->text, RUN_PENDING, now, error);
 }
@@ -104,9 +105,10 @@ bool runs_append(Database *db, const RunQuery *query, Buffer *out, Arena *arena,
                             "SELECT " RUN_COLUMNS " FROM runs r WHERE config_id = ?1 AND (run_time, number) <= (?2, ?3)"
                             " AND (?4 = 0 OR (?4 >> state) & 1 = 1) AND (?5 = 0 OR NOT EXISTS (SELECT 1 FROM runs"
                             " WHERE config_id = ?1 AND (run_time, number) > (r.run_time, r.number)"
-                            " AND run_time < (r.run_time / ?6 + 1) * ?6)) ORDER BY run_time DESC, number DESC",
+                            " AND run_time < (r.run_time / ?6 + 1) * ?6))"
+                            " ORDER BY run_time DESC, number DESC LIMIT ?7",
                             TEXT(query->config_id), INTEGER(from[0]), INTEGER(from[1]), INTEGER(query->states),
-                            INTEGER(query->is_latest), INTEGER(MICROS_PER_DAY));
+                            INTEGER(query->is_latest), INTEGER(MICROS_PER_DAY), INTEGER(query->limit + 1));
     *next = NULL;
     for (int64_t count = 0; !*next && db_next(&rows); count++) {
         if (count == query->limit) {
@@ -135,8 +137,9 @@ bool messages_append(Database *db, const MessageQuery *query, Buffer *out, Arena
         return false;
     DbRows rows = DB_SELECT(db,
                             "SELECT number, message_time, severity, message_text FROM messages WHERE run_id = ?1"
-                            " AND number <= ?2 AND (?3 = 0 OR (?3 >> severity) & 1 = 1) ORDER BY number DESC",
-                            TEXT(query->run_id), INTEGER(from), INTEGER(query->severities));
+                            " AND number <= ?2 AND (?3 = 0 OR (?3 >> severity) & 1 = 1) ORDER BY number DESC"
+                            " LIMIT ?4",
+                            TEXT(query->run_id), INTEGER(from), INTEGER(query->severities), INTEGER(query->limit + 1));
     *next = NULL;
     for (int64_t count = 0; !*next && db_next(&rows); count++) {
         if (count == query->limit) {

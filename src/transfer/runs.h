@@ -2,7 +2,7 @@
  *
  *   PENDING --claimed--> RUNNING --> SUCCEEDED | FAILED | CANCELLED
  *    |   ^                  |
- *    |   +------------------+  a transient failure, the end of a drain, or a crash of the service
+ *    |   +------------------+  a transient failure, the end of a drain, or the death of its replica
  *    +--> CANCELLED
  *
  * A run is unfinished for as long as it has no end_time. */
@@ -32,11 +32,13 @@ extern const char *const SEVERITY_NAMES[SEVERITY_COUNT];
 #define ORIGIN_SCHEDULE "schedule"
 #define ORIGIN_MANUAL "manual"
 #define ORIGIN_BACKFILL "backfill"
+#define ORIGIN_EVENT "event"
 
 typedef struct NewRun {
     const char *origin;
     const char *period; /* of a scheduled run: its expanded path, if that is dated, or else empty */
     int64_t run_time, schedule_time;
+    const char *announced; /* of a run for events: a JSON object whose members are the keys */
 } NewRun;
 
 /* Makes a PENDING run. */

@@ -1,91 +1,34 @@
 #include "transfer/scheduler.h"
 
-#include <ctype.h>
 #include <malloc.h>
 
 #include "base/memory.h"
 #include "data/json_tree.h"
-#include "data/moment.h"
-#include "load/template.h"
 #include "transfer/arrivals.h"
 #include "transfer/ending.h"
 #include "transfer/events.h"
+#include "transfer/listeners.h"
 #include "transfer/ticks.h"
 #include "transfer/worker.h"
 
 typedef struct Scheduler {
     Service *service;
+    Replica *replica;
     Database *db;
+    Listeners listeners;
     Worker **workers;
     size_t count, capacity;
 } Scheduler;
 
-/* PROJECT:DATASET.TABLE in lower case, without a partition. A name that does not expand is for its run to report. */
-static const char *find_table_id(const Config *config, int64_t run_time, Arena *arena) {
-    const char *table = tree_text(tree_get(config->document, "params"), PARAMETERS[PARAM_TABLE_TEMPLATE].name);
-    Buffer id = {0};
-    buffer_printf(&id, "%s:%s.", config->project, tree_text(config->document, "destinationDatasetId"));
-    Error ignored;
-    if (!table || !template_expand(table, run_time, &id, &ignored))
-        buffer_append_string(&id, config->id);
-    char *kept = arena_text(arena, (Text){buffer_string(&id), strcspn(buffer_string(&id), "$")});
-    for (char *c = kept; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    buffer_free(&id);
-    return kept;
-}
-
-/* A run that is next in its transfer's line. */
-typedef struct Candidate {
-    const char *id;
-    Config config;
-    int64_t run_time;
-    bool is_scheduled, is_resumed, is_claimed;
-} Candidate;
-
-static bool read_candidate(Database *db, Candidate *run, Error *error) {
-    DbRows rows = DB_SELECT(db,
-                            "SELECT config_id, run_time, period IS NOT NULL, start_time IS NOT NULL FROM runs"
-                            " WHERE id = ? AND state = ?",
-                            TEXT(run->id), INTEGER(RUN_PENDING));
-    bool ok = true;
-    if (db_next(&rows)) {
-        run->run_time = row_integer(&rows, 1);
-        run->is_scheduled = row_integer(&rows, 2);
-        run->is_resumed = row_integer(&rows, 3);
-        ok = config_load(db, row_text(&rows, 0), &run->config, error);
-    }
-    return db_finish(&rows, error) && ok;
-}
-
-/* A run goes by its transfer's settings as they are when it starts, so that a retry gets what was mended. */
-static bool claim(Database *db, Candidate *run, int64_t now, Error *error) {
-    Arena *arena = &run->config.arena;
-    if (!DB_RUN(db, error,
-                "UPDATE runs SET table_id = ?1, document = ?2, start_time = coalesce(start_time, ?3) WHERE id = ?4"
-                " AND NOT EXISTS (SELECT 1 FROM runs WHERE end_time IS NULL AND state = ?5 AND table_id = ?1)",
-                TEXT(find_table_id(&run->config, run->run_time, arena)),
-                TEXT(run_document(&run->config, run->id, run->is_scheduled, arena)), INTEGER(now), TEXT(run->id),
-                INTEGER(RUN_RUNNING)))
-        return false;
-    run->is_claimed = db_changes(db);
-    const char *words = arena_printf(arena, "%s the run for %s.", run->is_resumed ? "Resuming" : "Starting",
-                                     rfc3339(run->run_time).text);
-    return !run->is_claimed || (run_set_state(db, run->id, RUN_RUNNING, now, error) &&
-                                run_add_message(db, run->id, now, LOG_INFO, words, error));
-}
-
 static bool try_to_start(Scheduler *scheduler, const char *run_id, int64_t now, Error *error) {
-    Database *db = scheduler->db;
-    Candidate run = {.id = run_id};
-    bool ok = db_begin(db, error) && read_candidate(db, &run, error) && (!run.config.id || claim(db, &run, now, error));
-    if ((ok = db_end(db, ok, error)) && run.is_claimed) {
+    Claim claim = {.run_id = run_id};
+    bool ok = claim_take(scheduler->db, scheduler->replica->id.text, now, &claim, error);
+    if (ok && claim.is_taken) {
         scheduler->workers =
             memory_grow(scheduler->workers, &scheduler->capacity, scheduler->count + 1, sizeof(Worker *));
-        scheduler->workers[scheduler->count++] =
-            worker_start(scheduler->service, &run.config, run_id, run.run_time, run.is_resumed);
+        scheduler->workers[scheduler->count++] = worker_start(scheduler->service, &claim);
     }
-    config_free(&run.config);
+    claim_free(&claim);
     return ok;
 }
 
@@ -110,6 +53,8 @@ static bool start_runs(Scheduler *scheduler, int64_t now, Error *error) {
 }
 
 static bool tend_workers(Scheduler *scheduler, Error *error) {
+    if (!replica_beat(scheduler->replica, scheduler->db, error))
+        return false;
     for (size_t i = scheduler->count; i-- > 0;) {
         Worker *worker = scheduler->workers[i];
         bool is_done = worker_is_done(worker);
@@ -126,13 +71,46 @@ static bool tend_workers(Scheduler *scheduler, Error *error) {
     return true;
 }
 
+static bool is_at_work(const Scheduler *scheduler, const char *claim) {
+    for (size_t i = 0; i < scheduler->count; i++)
+        if (worker_has_claim(scheduler->workers[i], claim))
+            return true;
+    return false;
+}
+
+static bool recover(Scheduler *scheduler, const json_t *run, Error *error) {
+    Database *db = scheduler->db;
+    int64_t is_same;
+    bool ok = db_begin(db, error) &&
+              DB_INTEGER(db, &is_same, error, "SELECT 1 FROM runs WHERE id = ? AND claim = ? AND state = ?",
+                         TEXT(tree_text(run, "id")), TEXT(tree_text(run, "claim")), INTEGER(RUN_RUNNING)) &&
+              (!is_same || run_recover(scheduler->service, db, tree_text(run, "id"), error));
+    return db_end(db, ok, error);
+}
+
+/* One of this replica's own has no worker if its claim was committed and the reply was lost. */
+static bool recover_orphans(Scheduler *scheduler, Error *error) {
+    json_t *runs = json_array();
+    bool ok = DB_OBJECTS(scheduler->db, runs, error,
+                         "SELECT id, claim FROM runs WHERE end_time IS NULL AND state = ?"
+                         " AND replica NOT IN (SELECT id FROM replicas WHERE id <> ?)",
+                         INTEGER(RUN_RUNNING), TEXT(scheduler->replica->id.text));
+    for (size_t i = 0; ok && i < json_array_size(runs); i++)
+        ok = is_at_work(scheduler, tree_text(json_array_get(runs, i), "claim")) ||
+             recover(scheduler, json_array_get(runs, i), error);
+    json_decref(runs);
+    return ok;
+}
+
 /* Runs start only once all due ticks have fired, so that those of one period share a run. Files are missed only
  * then too, since one of those runs may find them. */
 static bool make_pass(Scheduler *scheduler, Error *error) {
     Service *service = scheduler->service;
     int64_t now = service_now(service);
     bool has_ticks, has_old_runs, has_news = false;
-    if (!tend_workers(scheduler, error) || !ticks_fire(scheduler->db, now, &has_ticks, error) ||
+    if (!tend_workers(scheduler, error) || !recover_orphans(scheduler, error) ||
+        !listeners_tend(&scheduler->listeners, service, scheduler->db, error) ||
+        !ticks_fire(scheduler->db, now, &has_ticks, error) ||
         (!has_ticks && !(start_runs(scheduler, now, error) && arrivals_watch(scheduler->db, now, &has_news, error))) ||
         !runs_purge(scheduler->db, now, &has_old_runs, error))
         return false;
@@ -161,9 +139,10 @@ static bool drain(Scheduler *scheduler, int64_t seconds, Error *error) {
     return ok;
 }
 
-bool scheduler_run(Service *service, const Cancel *stop, int64_t drain_seconds, Error *error) {
-    Scheduler scheduler = {.service = service};
-    bool ok = service_connect(service, &scheduler.db, error) && runs_recover(service, scheduler.db, error);
+bool scheduler_run(Replica *replica, const Cancel *stop, int64_t drain_seconds, Error *error) {
+    Service *service = replica->service;
+    Scheduler scheduler = {.service = service, .replica = replica};
+    bool ok = service_connect(service, &scheduler.db, error);
     bool was_failing = false;
     for (uint64_t seen = 0; ok && !cancel_requested(stop); service_wait(service, &seen)) {
         bool is_failing = !make_pass(&scheduler, error);
@@ -171,6 +150,7 @@ bool scheduler_run(Service *service, const Cancel *stop, int64_t drain_seconds, 
             event_log_error("scheduler_failed", NULL, error);
         was_failing = is_failing;
     }
+    listeners_stop(&scheduler.listeners);
     ok = ok && drain(&scheduler, drain_seconds, error);
     service_disconnect(service, scheduler.db);
     free(scheduler.workers);

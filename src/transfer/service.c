@@ -1,9 +1,5 @@
 #include "transfer/service.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/thread.h"
@@ -27,19 +23,36 @@ static bool read_clock_file(Service *service) {
     return ok;
 }
 
-/* SQLite would make the file readable by all, and gives its other files the same mode. */
-static bool create_private_file(const char *path, Error *error) {
-    struct stat status;
-    return stat(path, &status) == 0 || mknod(path, S_IFREG | 0600, 0) == 0 || stat(path, &status) == 0 ||
-           FAIL_ERRNO(error, "Cannot create %s", path);
+char *service_key_path(const ServiceOptions *options) {
+    return options->key_file ? string_copy(options->key_file) : string_printf("%s/" HOME_KEY, options->home);
+}
+
+/* A replica with a key of its own would store secrets that the others cannot read. */
+static bool prove_key(Service *service, Database *db, const char *path, Error *error) {
+    Arena arena = {0};
+    const char *proof;
+    bool ok = DB_RUN(db, error, "INSERT INTO key_proof SELECT ? WHERE NOT EXISTS (SELECT 1 FROM key_proof)",
+                     TEXT(secret_seal(&service->key, "proof", "", &arena))) &&
+              DB_TEXT(db, &arena, &proof, error, "SELECT sealed FROM key_proof");
+    if (ok && !secret_open(&service->key, "proof", proof, &arena)) {
+        error_set(error, ERROR_PRECONDITION, "The key in %s is not that of the service's database.", path);
+        ok = ADVISE(error, "Give every replica the first one's " HOME_KEY ", with --secret_key_file.");
+    }
+    arena_free(&arena);
+    return ok;
 }
 
 static bool prepare_home(Service *service, Error *error) {
-    char *key_path = string_printf("%s/" HOME_KEY, service->options.home);
+    char *key_path = service_key_path(&service->options);
+    bool is_shared = service->options.database;
     Database *db = NULL;
-    bool ok = path_make_parents(key_path, error) && create_private_file(service->database_path, error) &&
+    bool ok = (is_shared ? db_address_is_shared(service->database_address) ||
+                               FAIL(error, ERROR_USAGE, "--database is a URL that begins with postgresql://.")
+                         : path_make_parents(service->database_address, error) &&
+                               path_create_private(service->database_address, error)) &&
               service_connect(service, &db, error) && database_migrate(db, DATABASE_MIGRATIONS, error) &&
-              secret_key_load(key_path, &service->key, error);
+              path_make_parents(key_path, error) && secret_key_load(key_path, &service->key, error) &&
+              (!is_shared || prove_key(service, db, key_path, error));
     service_disconnect(service, db);
     free(key_path);
     return ok;
@@ -48,7 +61,8 @@ static bool prepare_home(Service *service, Error *error) {
 bool service_open(const ServiceOptions *options, Service **opened, Error *error) {
     Service *service = NEW(Service);
     *service = (Service){.options = *options,
-                         .database_path = string_printf("%s/" HOME_DATABASE, options->home),
+                         .database_address = options->database ? string_copy(options->database)
+                                                               : string_printf("%s/" HOME_DATABASE, options->home),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .woken = PTHREAD_COND_INITIALIZER};
     bool ok =
@@ -69,7 +83,7 @@ void service_close(Service *service) {
         db_close(service->locked.idle[i]);
     pthread_cond_destroy(&service->woken);
     pthread_mutex_destroy(&service->lock);
-    free(service->database_path);
+    free(service->database_address);
     free(service);
 }
 
@@ -77,7 +91,7 @@ bool service_connect(Service *service, Database **db, Error *error) {
     pthread_mutex_lock(&service->lock);
     *db = service->locked.idle_count ? service->locked.idle[--service->locked.idle_count] : NULL;
     pthread_mutex_unlock(&service->lock);
-    return *db || db_open(service->database_path, db, error);
+    return *db || db_open(service->database_address, db, error);
 }
 
 void service_disconnect(Service *service, Database *db) {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "transfer/database.h"
 #include "transfer/notify/smtp.h"
 #include "transfer/secrets.h"
@@ -12,6 +13,8 @@
 /* Borrowed for the life of the service. Strings other than `home` may be NULL. */
 typedef struct ServiceOptions {
     const char *home;
+    const char *database; /* a URL of PostgreSQL, in place of the home's file */
+    const char *key_file; /* in place of the home's */
     bool is_serving;
     const char *clock_file;       /* holds the time to go by, in place of the system's */
     const char *public_url;       /* where users reach the service, for links */
@@ -23,13 +26,19 @@ typedef struct ServiceOptions {
     int64_t stall_seconds;        /* after which a run that makes no progress is stopped */
     int64_t query_seconds;        /* the time limit of a call that waits for a warehouse or for S3 */
     int64_t repair_seconds;       /* that of a call that goes through all of a transfer's objects or rows */
+    int64_t lease_seconds;        /* after which a silent replica counts as dead */
+    struct Cluster *cluster;      /* where large runs go, or NULL */
     SmtpOptions smtp;
     struct Pubsub *pubsub;
 } ServiceOptions;
 
 #define USUAL_SERVICE_OPTIONS                                                                                          \
-    ((ServiceOptions){                                                                                                 \
-        .max_runs = 4, .max_attempts = 6, .stall_seconds = 900, .query_seconds = 30, .repair_seconds = 3000})
+    ((ServiceOptions){.max_runs = 4,                                                                                   \
+                      .max_attempts = 6,                                                                               \
+                      .stall_seconds = 900,                                                                            \
+                      .query_seconds = 30,                                                                             \
+                      .repair_seconds = 3000,                                                                          \
+                      .lease_seconds = 30})
 
 /* Where an attempt leaves a notification: see notify/outbox.h. */
 typedef enum DeliveryState {
@@ -54,10 +63,11 @@ typedef struct Metrics {
 typedef struct Service {
     ServiceOptions options;
     SecretKey key;
-    char *database_path;
+    char *database_address;
     Metrics metrics;
     atomic_bool is_draining;
-    _Atomic int64_t file_time; /* the clock file's last good reading */
+    _Atomic int64_t leads_until; /* by clock_steady */
+    _Atomic int64_t file_time;   /* the clock file's last good reading */
 
     pthread_mutex_t lock;
     pthread_cond_t woken;
@@ -77,6 +87,14 @@ void service_close(Service *service);
 /* Lends a connection to the database. Giving back NULL does nothing. */
 MUST_CHECK bool service_connect(Service *service, Database **db, Error *error);
 void service_disconnect(Service *service, Database *db);
+
+/* Whether this is the one replica that sends notifications and listens to queues. */
+static inline bool service_leads(const Service *service) {
+    return !service->options.database || clock_steady() < service->leads_until;
+}
+
+/* Where the key of the secrets lies, for the caller to free. */
+char *service_key_path(const ServiceOptions *options);
 
 /* The time that schedules, runs and retries go by. */
 int64_t service_now(Service *service);

@@ -42,7 +42,7 @@ static bool queue_run(Pass *pass, const Config *config, int64_t tick, const char
                   " WHERE end_time IS NULL AND config_id = ?3 AND start_time IS NULL AND period = ?4",
                   INTEGER(tick), INTEGER(pass->now), TEXT(config->id), TEXT(period)) &&
            (db_changes(pass->db) ||
-            run_create(pass->db, config, &(NewRun){ORIGIN_SCHEDULE, period, tick, tick}, pass->now, &id, error));
+            run_create(pass->db, config, &(NewRun){ORIGIN_SCHEDULE, period, tick, tick, NULL}, pass->now, &id, error));
 }
 
 /* Advances *tick to the first that has not fired. One that is passed over is stood for by a later one. */

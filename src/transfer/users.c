@@ -26,7 +26,7 @@ bool user_save(Database *db, const char *name, const char *email, int64_t now, E
         return FAIL(error, ERROR_USAGE, "\"%s\" is not an email address.", email);
     return DB_RUN(db, error,
                   "INSERT INTO users VALUES (?1, coalesce(?2, ?3), ?4)"
-                  " ON CONFLICT (name) DO UPDATE SET email = coalesce(?2, email)",
+                  " ON CONFLICT (name) DO UPDATE SET email = coalesce(?2, users.email)",
                   TEXT(name), TEXT(email), TEXT(email_is_sound(name) ? name : NULL), INTEGER(now));
 }
 

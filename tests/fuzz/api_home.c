@@ -92,7 +92,7 @@ void home_open(Home *home) {
     furnish(home);
     home->warehouse_path = strchr(home_warehouse_url(home->folder, DEFAULT_PROJECT, &home->arena), ':') + 1;
     REQUIRE(buffer_append_path(&home->warehouse, home->warehouse_path));
-    REQUIRE(sqlite3_open(home->service->database_path, &home->live) == SQLITE_OK);
+    REQUIRE(sqlite3_open(home->service->database_address, &home->live) == SQLITE_OK);
     REQUIRE(sqlite3_open(":memory:", &home->saved) == SQLITE_OK);
     copy_database(home->saved, home->live);
     home->version = version_of(home->live);

@@ -1,8 +1,10 @@
 /* What S3 and STS answer: listings, keys and refusals. Input: the body, which is read as each. Nothing is sent. */
 #include "base/url.h"
+#include "data/json_tree.h"
 #include "data/moment.h"
 #include "fuzz.h"
 #include "store/aws/sts_failure.h"
+#include "store/s3/announcement.h"
 #include "store/s3/failure.h"
 #include "store/s3/page.h"
 
@@ -68,6 +70,16 @@ static void check_sts(const HttpCall *call) {
     REQUIRE(is_utf8(text_of(error.message)) && !strstr(error.message, SECRET) && !strstr(error.message, TOKEN));
 }
 
+static void check_announcement(const char *text) {
+    json_t *keys = json_object();
+    announcement_read(text, "acme", keys);
+    FOR_EACH_MEMBER(member, keys) {
+        Text key = {json_object_iter_key(member), json_object_iter_key_len(member)};
+        REQUIRE(key.size && key.size == strlen(key.data) && is_utf8(key));
+    }
+    json_decref(keys);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text body = {(const char *)data, size};
     HttpCall call = {.outcome = HTTP_COMPLETE, .status = STATUSES[size % COUNT_OF(STATUSES)]};
@@ -77,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_key(text_after(body, size - MIN(size, 32)));
     check_s3_refusal(&call);
     check_sts(&call);
+    check_announcement(buffer_string(&call.body));
     buffer_free(&call.body);
     return 0;
 }

@@ -35,6 +35,11 @@ class Dray:
         self.destination = None  # a URL that every command then gets
         self._started = []
 
+    def configure(self, **settings):
+        path = self.home.parent / ".config/dray/dray.conf"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
+
     def start(self, *args, program=None):
         """Starts a command and does not wait for it. It is killed if it outlives the test."""
         process = subprocess.Popen(

@@ -11,6 +11,7 @@ import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.message import Message
+from email.utils import formatdate
 from urllib.parse import parse_qsl, quote_plus, unquote
 
 from botocore.auth import S3SigV4Auth
@@ -176,7 +177,11 @@ class FakeS3(WebServer):
         if found.storage_class in ("GLACIER", "DEEP_ARCHIVE"):
             return refusal(403, "InvalidObjectState", StorageClass=found.storage_class)
         if "Range" not in request.headers:
-            return Reply(200, found.body, {"ETag": found.etag})
+            return Reply(
+                200,
+                found.body,
+                {"ETag": found.etag, "Last-Modified": formatdate(found.modified.timestamp(), usegmt=True)},
+            )
         first, last = map(int, request.headers["Range"].removeprefix("bytes=").split("-"))
         part = found.body[first : last + 1]
         if not part:

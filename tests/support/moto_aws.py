@@ -12,8 +12,6 @@ While it checks, moto refuses valid signatures for prefixes with / and keys with
 import contextlib
 import json
 
-import boto3
-import botocore.config
 from moto.core import enable_iam_authentication
 from moto.moto_api._internal.models import moto_api_backend
 from moto.server import ThreadedMotoServer
@@ -33,14 +31,7 @@ class Moto(minio.Server):
     def __init__(self, url):
         super().__init__(url)
         self.caller_arn = None
-        self.iam = boto3.client(
-            "iam",
-            endpoint_url=url,
-            region_name=minio.REGION,
-            aws_access_key_id=minio.ACCESS_KEY_ID,
-            aws_secret_access_key=minio.SECRET_ACCESS_KEY,
-            config=botocore.config.Config(proxies={}),
-        )
+        self.iam = self.client_of("iam")
 
     def add_caller(self):
         """Makes a user who may assume roles and do nothing else. Returns the variables that hold its keys."""

@@ -103,7 +103,7 @@ static bool duck_evolve(Destination *destination, const Commit *commit, Error *e
     if (!sql_run(destination, error, "BEGIN"))
         return false;
     ((Duck *)destination)->in_commit = true;
-    return ledger_advance(destination, commit->before, error) && ledger_retire_erased(destination, commit, error) &&
+    return ledger_advance(destination, commit, error) && ledger_retire_erased(destination, commit, error) &&
            duck_reshape(destination, commit, error) && commit_erase_rows(destination, commit, error);
 }
 

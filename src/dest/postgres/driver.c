@@ -3,6 +3,7 @@
 #include "data/name.h"
 #include "dest/ledger.h"
 #include "dest/ledger_commit.h"
+#include "dest/ledger_shards.h"
 #include "dest/postgres/postgres.h"
 #include "dest/sql.h"
 #include "dest/table_state.h"
@@ -61,6 +62,7 @@ static void postgres_abort(Destination *destination) {
 static void postgres_close(Destination *destination) {
     pg_close(link_of(destination));
     free(((Postgres *)destination)->url);
+    buffer_free(&((Postgres *)destination)->setup);
     free(destination);
 }
 
@@ -89,7 +91,9 @@ static bool postgres_open(const DestinationOptions *options, const char *address
     Postgres *postgres = NEW(Postgres);
     *postgres =
         (Postgres){{.driver = &POSTGRES_DRIVER}, .log = options->log, .url = string_printf("postgresql:%s", address)};
-    postgres->link = (PgLink){"PostgreSQL", postgres->url, SETUPS[options->access], .cancel = options->cancel};
+    sql_append(&postgres->setup, options->holder ? "%S; SET application_name = %L" : "%S", SETUPS[options->access],
+               options->holder);
+    postgres->link = (PgLink){"PostgreSQL", postgres->url, buffer_string(&postgres->setup), .cancel = options->cancel};
     Arena arena = {0};
     bool ok = postgres_inspect(postgres->url, &arena, &(AddressFacts){0}, error) &&
               pg_connect(&postgres->link, error) &&
@@ -100,6 +104,13 @@ static bool postgres_open(const DestinationOptions *options, const char *address
     else
         postgres_close(&postgres->base);
     return ok;
+}
+
+static bool postgres_evict(Destination *destination, Error *error) {
+    return sql_run(destination, error,
+                   "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
+                   " AND application_name = current_setting('application_name') AND usename = session_user"
+                   " AND datname = current_database()");
 }
 
 /* A sequence ignores transactions, so one that is open holds up nobody. */
@@ -115,18 +126,21 @@ static bool postgres_reserve_file_ids(Destination *destination, size_t count, in
 }
 
 /* Only so that two runs do not both read what one will load. The sequence number is what keeps them right. */
-static bool queue(Postgres *postgres, const TableState *table, Error *error) {
+static bool queue(Postgres *postgres, const Commit *commit, Error *error) {
+    const TableState *table = commit->before;
     for (int64_t is_ours = false, tries = 0; !is_ours; tries++) {
         if (tries == 1)
             log_printf(postgres->log, LOG_INFO, "Waiting for another run that is loading %s.", table->id);
         if ((tries && !cancel_sleep(postgres->link.cancel, QUEUE_INTERVAL, error)) ||
             !sql_read_integers(&postgres->base, &is_ours, 1, error,
-                               "SELECT pg_try_advisory_xact_lock(" LOCK_SPACE ", hashtext(%L))", table->id))
+                               "SELECT pg_try_advisory_xact_lock%S(" LOCK_SPACE ", hashtext(%L))",
+                               commit->only_adds ? "_shared" : "", table->id))
             return false;
     }
     int64_t sequence;
     return ledger_read_sequence(&postgres->base, table->id, &sequence, error) &&
-           (sequence == table->sequence || ledger_fail_conflict(table, error));
+           ledger_check_steps(&postgres->base, table->id, commit->only_adds ? commit->shard : (Shard){0},
+                              table->sequence, sequence + 1, error);
 }
 
 /* TRUNCATE refuses a table that others refer to, where DELETE might cascade into them. dray's own have no such, and
@@ -140,14 +154,13 @@ static bool erase(Destination *destination, const Commit *commit, Error *error) 
 
 static bool postgres_evolve(Destination *destination, const Commit *commit, Error *error) {
     return begin(destination, error) &&
-           (commit->is_beside || (queue((Postgres *)destination, commit->before, error) &&
-                                  ledger_retire_erased(destination, commit, error) &&
-                                  erase(destination, commit, error) && postgres_reshape(destination, commit, error)));
+           (commit->is_beside ||
+            (queue((Postgres *)destination, commit, error) && ledger_retire_erased(destination, commit, error) &&
+             erase(destination, commit, error) && postgres_reshape(destination, commit, error)));
 }
 
 static CommitOutcome postgres_publish(Destination *destination, const Commit *commit, Error *error) {
-    if (!ledger_advance(destination, commit->before, error) ||
-        !ledger_end_commit(destination, commit, LEDGER_FILES, error))
+    if (!ledger_advance(destination, commit, error) || !ledger_end_commit(destination, commit, LEDGER_FILES, error))
         return COMMIT_FAILED;
     CommitOutcome outcome = pg_commit(link_of(destination), error);
     if (strcmp(link_of(destination)->sql_state, "23505") == 0 && strstr(error->message, COLUMN_ROW_KEY))
@@ -208,6 +221,7 @@ const DestinationDriver POSTGRES_DRIVER = {
     .inspect = postgres_inspect,
     .open = postgres_open,
     .close = postgres_close,
+    .evict = postgres_evict,
     .query = postgres_query,
     .select = postgres_select,
     .describe = postgres_describe,

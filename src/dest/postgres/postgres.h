@@ -8,6 +8,7 @@ typedef struct Postgres {
     PgLink link;
     const Log *log;
     char *url;
+    Buffer setup;
 } Postgres;
 
 bool postgres_describe(Destination *destination, TableName name, CatalogEntry *entry, Error *error);

@@ -137,7 +137,7 @@ static bool run(Snowflake *snowflake, const Commit *commit, const char *sql, boo
     GuardedScript script = {commit->load_id, buffer_string(&guard), buffer_string(&statements)};
     bool ok = snowflake_run_alone(snowflake, &script, retypes, error);
     if (!ok && (error->class == ERROR_CONFLICT || strstr(error->message, "already exists")))
-        ledger_fail_conflict(commit->before, error);
+        ledger_fail_conflict(commit->before->id, error);
     buffer_free(&condition);
     buffer_free(&guard);
     buffer_free(&statements);

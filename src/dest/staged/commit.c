@@ -6,13 +6,16 @@
  *
  * A crash between the two leaves a table with its old rows in the old or the new shape, which the next plan sees. An
  * unknown outcome is settled by taking the number to s + 2 without a commit: after that the lost transaction has either
- * happened or never will. For the same reason staging that was planned at s may be dropped from s + 2 on. */
+ * happened or never will. For the same reason staging that was planned at s may be dropped from s + 2 on.
+ *
+ * A shard's commit that only adds has no first step, and may start from where its siblings have left the number. */
 #include "base/memory.h"
 #include "base/uuid.h"
 #include "data/name.h"
 #include "dest/ledger.h"
 #include "dest/ledger_commit.h"
 #include "dest/ledger_format.h"
+#include "dest/ledger_shards.h"
 #include "dest/sql.h"
 #include "dest/staged/staged.h"
 
@@ -128,15 +131,25 @@ static bool set_sequence(Destination *destination, const char *table_id, int64_t
                    sequence, table_id, sequence);
 }
 
+static bool take_last_step(Destination *destination, const Commit *commit, Error *error) {
+    const TableState *before = commit->before;
+    return commit->only_adds ? ledger_end_plans(destination, before->id, error)
+                             : set_sequence(destination, before->id, commit_sequence(destination, before), error);
+}
+
 static CommitOutcome transact_at(Staged *staged, bool ok, const Commit *commit, int64_t sequence, const char *step,
                                  Error *error) {
     Buffer guard = {0};
-    sql_append(&guard, "(SELECT coalesce(max(sequence), 0) FROM _dray.tables WHERE table_id = %L) = %I",
-               commit->before->id, sequence);
+    sql_append(&guard,
+               "(SELECT coalesce(max(sequence), 0) FROM _dray.tables WHERE table_id = %L) = ", commit->before->id);
+    if (commit->only_adds)
+        ledger_append_passed_sequence(&staged->base, commit, &guard);
+    else
+        sql_append(&guard, "%I", sequence);
     char *id = string_printf("%s_%s", commit->load_id, step);
     CommitOutcome outcome = transact(staged, ok, id, buffer_string(&guard), error);
     if (outcome == COMMIT_FAILED && error->class == ERROR_CONFLICT)
-        ledger_fail_conflict(commit->before, error);
+        ledger_fail_conflict(commit->before->id, error);
     free(id);
     buffer_free(&guard);
     return outcome;
@@ -214,10 +227,10 @@ static bool insert_staged(Staged *staged, const Commit *commit, StageKind kind, 
 static bool gather_commit(Staged *staged, const Commit *commit, Error *error) {
     Destination *destination = &staged->base;
     TableName entries = staged->stagings[STAGE_FILES].name;
-    return set_sequence(destination, commit->before->id, commit_sequence(destination, commit->before), error) &&
-           ledger_retire_erased(destination, commit, error) && commit_erase_rows(destination, commit, error) &&
-           table_fill_row_keys(destination, commit, error) && insert_staged(staged, commit, STAGE_ROWS, error) &&
-           insert_staged(staged, commit, STAGE_FILES, error) && insert_staged(staged, commit, STAGE_REJECTS, error) &&
+    return take_last_step(destination, commit, error) && ledger_retire_erased(destination, commit, error) &&
+           commit_erase_rows(destination, commit, error) && table_fill_row_keys(destination, commit, error) &&
+           insert_staged(staged, commit, STAGE_ROWS, error) && insert_staged(staged, commit, STAGE_FILES, error) &&
+           insert_staged(staged, commit, STAGE_REJECTS, error) &&
            ledger_end_commit(destination, commit, entries.table ? entries : LEDGER_FILES, error) &&
            sql_run(destination, error,
                    "DELETE FROM _dray.file_ids WHERE last_id + %I < (SELECT max(last_id) FROM _dray.file_ids)",
@@ -230,7 +243,7 @@ bool staged_explain_failure(Destination *destination, const Commit *commit, Erro
     if (error->class == ERROR_DESTINATION &&
         ledger_read_sequence(destination, commit->before->id, &sequence, &ignored) &&
         sequence >= commit_sequence(destination, commit->before))
-        ledger_fail_conflict(commit->before, error);
+        ledger_fail_conflict(commit->before->id, error);
     return false;
 }
 
@@ -259,7 +272,7 @@ bool staged_resolve(Destination *destination, const Commit *commit, bool *done, 
     staged->cancel = &(Cancel){.deadline = clock_steady() + 10 * MICROS_PER_MINUTE};
     Buffer statements;
     gather(staged, &statements);
-    bool ok = set_sequence(destination, commit->before->id, commit_sequence(destination, commit->before), error);
+    bool ok = take_last_step(destination, commit, error);
     ok = transact(staged, ok, uuid_new().text, "TRUE", error) == COMMIT_DONE &&
          ledger_has_commit(destination, commit, done, error);
     staged->cancel = cancel;

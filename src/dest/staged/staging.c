@@ -13,13 +13,16 @@
 #define TABLE_HASH_BYTES 8
 #define DEFLATE_SIZE (256 * KIB)
 
-/* A name is stage_TABLEHASH_SEQUENCE_LOADID_KIND, so that whoever finds one can tell whether it is still of use. */
+/* A name is stage_TABLEHASH_SEQUENCE_LOADID_KIND, so that whoever finds one can tell whether it is still of use.
+ * Where the commit may pass others, the name ends with its shard. */
 static void append_stem(const char *table_id, Buffer *name) {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     buffer_append_string(name, "stage_");
     buffer_append_hex(name, SHA256((const unsigned char *)table_id, strlen(table_id), digest), TABLE_HASH_BYTES);
     buffer_append_char(name, '_');
 }
+
+#define SHARD_MARK "_shard"
 
 static const Field ABSENCE = {.name = STAGED_ABSENCE, .type = TYPE_INT64};
 
@@ -40,6 +43,8 @@ static bool create(Staged *staged, const Commit *commit, StageKind kind, const S
     Buffer name = {0};
     append_stem(commit->before->id, &name);
     buffer_printf(&name, "%jd_%.8s_%s", (intmax_t)commit->before->sequence, commit->load_id, KINDS[kind]);
+    if (commit->only_adds)
+        buffer_printf(&name, SHARD_MARK "%jd", (intmax_t)commit->shard.index);
     staging->name = (TableName){LEDGER_DATASET, arena_text(&staging->columns.arena, buffer_text(&name))};
     buffer_free(&name);
     return staged->operations->create_staging(staged, staging, error);
@@ -171,21 +176,27 @@ void staged_abort(Destination *destination) {
 typedef struct Sweep {
     Buffer stem, names;
     int64_t sequence;
+    Shard shard;
 } Sweep;
+
+static bool is_of_sibling(const char *name, Shard shard) {
+    const char *mark = strcasestr(name, SHARD_MARK);
+    return shard.count && mark && strtoll(mark + strlen(SHARD_MARK), NULL, 10) != shard.index;
+}
 
 static bool note_leftover(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Sweep *sweep = context;
     const char *name = values[0].data;
     if (strncasecmp(name, buffer_string(&sweep->stem), sweep->stem.size) == 0 &&
-        strtoll(name + sweep->stem.size, NULL, 10) <= sweep->sequence - 2)
+        strtoll(name + sweep->stem.size, NULL, 10) <= sweep->sequence - 2 && !is_of_sibling(name, sweep->shard))
         for (size_t i = 0; i <= values[0].size; i++)
             buffer_append_char(&sweep->names, (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]));
     return true;
 }
 
 void staged_sweep(Staged *staged, const TableState *table) {
-    Sweep sweep = {.sequence = table->sequence};
+    Sweep sweep = {.sequence = table->sequence, .shard = staged->base.shard};
     append_stem(table->id, &sweep.stem);
     Error error;
     if (!catalog_list_tables(&staged->base, LEDGER_DATASET, &(RowSink){.row = note_leftover, .context = &sweep},

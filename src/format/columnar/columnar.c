@@ -4,9 +4,8 @@
 #include "format/columnar/fields.h"
 #include "format/columnar/loader.h"
 #include "format/columnar/prefetch.h"
+#include "store/store.h"
 
-/* Holds all but the largest footers, and the whole of a small object. */
-#define TAIL_SIZE (256 * KIB)
 #define BATCH_BYTES (4 * MIB)
 #define MAX_ROW_BYTES (512 * MIB)
 
@@ -56,7 +55,7 @@ static bool read_tailed(Ranges *ranges, uint64_t offset, void *bytes, size_t siz
 }
 
 static bool fetch_tail(Tailed *tailed, Ranges *object, Error *error) {
-    size_t size = MIN(object->size, TAIL_SIZE);
+    size_t size = MIN(object->size, FOOTER_SIZE);
     *tailed = (Tailed){{.size = object->size, .read = read_tailed}, object, object->size - size, memory_alloc(size)};
     return !size || object->read(object, tailed->start, tailed->bytes, size, error);
 }

@@ -1,14 +1,12 @@
 #include "format/columnar/loader.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/path.h"
 
 #define MODULE_FILE "dray-columnar.so"
-#define ZONE_FOLDER DRAY_PREFIX "/share/zoneinfo"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const Module *loaded;
@@ -16,23 +14,23 @@ static const Module *loaded;
 /* Only the environment can tell liborc where time zones are, and it is safe to change only before threads start. The
  * system's own folder may be missing, or lack the old names that Java writes, such as US/Pacific. */
 __attribute__((constructor)) static void name_zone_folder(void) {
-    if (access(ZONE_FOLDER, R_OK) == 0)
-        setenv("TZDIR", ZONE_FOLDER, 0);
+    char *folder = path_of_installed("share/zoneinfo");
+    if (folder)
+        setenv("TZDIR", folder, 0);
+    free(folder);
 }
 
 static bool load(Error *error) {
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return FAIL_ERRNO(error, "Cannot find the program's folder, which holds the reader of Parquet and ORC");
-    const char *slash = strrchr(program, '/');
-    char *path = string_printf("%.*s/" MODULE_FILE, slash ? (int)(slash - program) : 0, program);
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    char *path = path_of_installed(MODULE_FILE);
+    void *library = path ? dlopen(path, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    bool is_there = path != NULL;
     free(path);
     loaded = library ? dlsym(library, MODULE_SYMBOL) : NULL;
     if (loaded)
         return true;
-    error_set(error, ERROR_SYSTEM, "Cannot load the reader of Parquet and ORC: %s.", dlerror());
-    return ADVISE(error, "Keep " MODULE_FILE " in the same folder as dray. `make` builds both.");
+    error_set(error, ERROR_SYSTEM, "Cannot load the reader of Parquet and ORC: %s.",
+              is_there ? dlerror() : MODULE_FILE " is missing");
+    return ADVISE(error, "Link to dray, and do not copy it: it needs the files that were built or installed with it.");
 }
 
 bool module_load(const Module **module, Error *error) {

@@ -1,12 +1,11 @@
 #include "store/aws/sts.h"
 
-#include <openssl/sha.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/url.h"
 #include "store/aws/backoff.h"
-#include "store/aws/sigv4.h"
+#include "store/aws/post.h"
 #include "store/aws/sts_failure.h"
 #include "store/aws/xml.h"
 
@@ -22,42 +21,11 @@ static void write_form(const Role *role, Buffer *form) {
     url_append_value(form, text_of(role->external_id));
 }
 
-static void sign(const Role *role, const Caller *caller, Text form, HttpCall *call) {
-    unsigned char digest[SIGV4_DIGEST_SIZE];
-    Buffer hash = {0};
-    buffer_append_hex(&hash, SHA256((const unsigned char *)form.data, form.size, digest), sizeof digest);
-    Timestamp timestamp = sigv4_timestamp(clock_now() + caller->clock_offset);
-    const char *token = caller->keys->session_token;
-    const Header headers[] = {{"host", role->host}, {"x-amz-date", timestamp.text}, {"x-amz-security-token", token}};
-    SignedRequest request = {
-        .method = "POST",
-        .path = role->path,
-        .query = "",
-        .headers = headers,
-        .header_count = COUNT_OF(headers) - !(token && *token),
-        .payload_hash = buffer_string(&hash),
-        .timestamp = timestamp.text,
-        .region = role->region,
-        .service = "sts",
-        .access_key_id = caller->keys->access_key_id,
-        .secret_access_key = caller->keys->secret_access_key,
-    };
-    for (size_t i = 0; i < request.header_count; i++)
-        http_call_add_header(call, headers[i].name, headers[i].value);
-    Signer signer = {0};
-    http_call_add_header(call, "authorization", signer_authorize(&signer, &request));
-    signer_free(&signer);
-    buffer_free(&hash);
-}
-
 static bool ask(const Role *role, const Caller *caller, HttpClient *http, HttpCall *call, Error *error) {
-    Buffer url = {0}, form = {0};
-    buffer_printf(&url, "%s://%s%s", role->scheme, role->host, role->path);
+    Buffer form = {0};
     write_form(role, &form);
-    http_call_reset(call, "POST", buffer_string(&url));
-    http_call_set_body(call, FORM_TYPE, buffer_text(&form));
-    sign(role, caller, buffer_text(&form), call);
-    buffer_free(&url);
+    AwsPost post = {"sts", role->region, role->scheme, role->host, role->path, NULL, FORM_TYPE, buffer_text(&form)};
+    aws_post_prepare(&post, caller->keys, clock_now() + caller->clock_offset, call);
     buffer_free(&form);
     return http_perform(http, call, role->cancel, error);
 }
@@ -85,7 +53,7 @@ bool sts_read_keys(Text reply, AwsKeys *keys) {
 /* STS is asked before S3 can correct the clock, and words a wrong time as it does a wrong signature. */
 static bool correct_clock(Caller *caller, const HttpCall *call) {
     int64_t server_time;
-    if (call->outcome != HTTP_COMPLETE || call->status / 100 != 4 || !http_reply_date(call, &server_time) ||
+    if (call->outcome != HTTP_COMPLETE || call->status / 100 != 4 || !http_reply_time(call, "Date", &server_time) ||
         llabs(server_time - clock_now() - caller->clock_offset) < TOLERATED_SKEW)
         return false;
     caller->clock_offset = server_time - clock_now();

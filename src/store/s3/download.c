@@ -1,60 +1,12 @@
-/* One I/O thread fills pieces while any number of readers drain them. Bytes move outside the lock: the thread writes
- * only past a piece's `filled`, and its reader copies only what lies before. */
+/* A download's I/O thread, and its start and end. */
+#include "store/s3/download.h"
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "store/s3/fetch.h"
-#include "store/s3/read_ahead.h"
-#include "store/s3/s3.h"
 
 #define LONGEST_IDLE MICROS_PER_SECOND
 #define DEMANDED_PIECE_SIZE (16 * MIB)
-#define CANCEL_INTERVAL (50 * MICROS_PER_MILLISECOND)
-
-/* A reader's call for a range, on its stack. It is fetched straight into the reader's memory, in pieces side by side.
- */
-typedef struct Demand {
-    struct Demand *next;
-    size_t index;
-    uint64_t offset;
-    char *bytes;
-    size_t unassigned; /* the three above move on as lanes take pieces */
-    size_t lanes;      /* at work on it */
-    Error *failure;    /* the reader's */
-    bool has_failed;
-} Demand;
-
-/* It is free while it has neither a piece nor a demand. */
-typedef struct Lane {
-    Fetch fetch;
-    Piece *piece;
-    Demand *demand;
-} Lane;
-
-typedef struct S3Download {
-    Download base;
-    S3Store *store;
-    const Cancel *cancel;
-    pthread_t thread;
-
-    /* The I/O thread's own. */
-    HttpClient *http;
-    Pace pace;
-    Lane lanes[MOST_REQUESTS];
-    size_t lane_count; /* that have ever been employed */
-    size_t running;    /* attempts */
-
-    pthread_mutex_t lock;
-    pthread_cond_t progress;
-    struct {
-        ReadAhead ahead;
-        Demand *demands;
-        bool has_ended;     /* the I/O thread has */
-        bool has_free_lane; /* if not, the thread will plan again without being woken */
-        bool stopping;
-        Error failure; /* of the whole store; ERROR_NONE until then */
-    } locked;
-} S3Download;
 
 /* The I/O thread */
 
@@ -85,7 +37,7 @@ static bool publish(S3Download *download, Lane *lane) {
         note_failure(download, piece, &fetch->error);
     if (failed || piece->dropped || fetch->state == FETCH_DONE)
         vacate(download, lane);
-    return awaited || failed;
+    return awaited || failed || (stream->state == STREAM_RANGED && !lane->piece);
 }
 
 /* Returns whether the lane has finished. */
@@ -198,90 +150,6 @@ static void *run(void *context) {
     pthread_mutex_unlock(&download->lock);
     pthread_cond_broadcast(&download->progress);
     return NULL;
-}
-
-/* The readers */
-
-static void request_planning(S3Download *download) {
-    if (download->locked.has_free_lane)
-        http_wake(download->http);
-    download->locked.has_free_lane = false;
-}
-
-static bool check_health(const S3Download *download, const Piece *piece, Error *error) {
-    const Error *failure = piece && piece->failure ? piece->failure : &download->locked.failure;
-    if (failure->class == ERROR_NONE)
-        return cancel_check(download->cancel, error);
-    *error = *failure;
-    return false;
-}
-
-/* Under the lock. Sets *bytes to what can be read of the object, which is nothing at its end. */
-static bool await_bytes(S3Download *download, size_t index, Text *bytes, Error *error) {
-    bool is_new = download->locked.ahead.streams[index].state == STREAM_UNREAD;
-    Stream *stream = read_ahead_open(&download->locked.ahead, index);
-    if (stream->state == STREAM_CLOSED)
-        return true;
-    if (is_new || !stream->first)
-        request_planning(download);
-    while (check_health(download, stream->first, error)) {
-        const Piece *piece = stream->first;
-        if (piece && piece->filled > piece->consumed) {
-            *bytes = (Text){piece->bytes + piece->consumed, piece->filled - piece->consumed};
-            return true;
-        }
-        stream->awaited = true;
-        thread_wait_for(&download->progress, &download->lock, CANCEL_INTERVAL);
-        stream->awaited = false;
-    }
-    return false;
-}
-
-bool s3_download_read(Download *download, size_t index, void *bytes, size_t capacity, size_t *size, Error *error) {
-    S3Download *s3 = (S3Download *)download;
-    Text ready = {0};
-    pthread_mutex_lock(&s3->lock);
-    bool ok = await_bytes(s3, index, &ready, error);
-    pthread_mutex_unlock(&s3->lock);
-    *size = MIN(ready.size, capacity);
-    if (!*size)
-        return ok;
-    memcpy(bytes, ready.data, *size);
-    pthread_mutex_lock(&s3->lock);
-    if (read_ahead_consume(&s3->locked.ahead, index, *size))
-        request_planning(s3);
-    pthread_mutex_unlock(&s3->lock);
-    return true;
-}
-
-/* It must not return while the I/O thread may still write to the bytes. */
-bool s3_download_read_at(Download *download, size_t index, uint64_t offset, void *bytes, size_t size, Error *error) {
-    S3Download *s3 = (S3Download *)download;
-    pthread_mutex_lock(&s3->lock);
-    Demand demand = {s3->locked.demands, index, offset, bytes, size, .failure = error}, **link = &s3->locked.demands;
-    *link = &demand;
-    http_wake(s3->http);
-    while (!s3->locked.has_ended && (demand.lanes || (demand.unassigned && !demand.has_failed))) {
-        thread_wait_for(&s3->progress, &s3->lock, CANCEL_INTERVAL);
-        if (cancel_requested(s3->cancel))
-            http_wake(s3->http);
-    }
-    while (*link != &demand)
-        link = &(*link)->next;
-    *link = demand.next;
-    bool ok = !demand.has_failed && check_health(s3, NULL, error);
-    pthread_mutex_unlock(&s3->lock);
-    return ok;
-}
-
-void s3_download_release(Download *download, size_t index) {
-    S3Download *s3 = (S3Download *)download;
-    pthread_mutex_lock(&s3->lock);
-    /* Even without a free lane: those that fetch this object become free. */
-    if (s3->locked.ahead.streams[index].first)
-        http_wake(s3->http);
-    read_ahead_close(&s3->locked.ahead, index);
-    pthread_mutex_unlock(&s3->lock);
 }
 
 /* The store's thread */

@@ -33,12 +33,22 @@ static size_t cost(size_t size) {
     return sizeof(Piece) + size + sizeof(Error);
 }
 
+static bool is_ranged(const ReadAhead *ahead, size_t index) {
+    return ahead->options.is_ranged && ahead->options.is_ranged[index];
+}
+
+static bool lacks_footer(const ReadAhead *ahead, size_t index) {
+    return is_ranged(ahead, index) && !ahead->streams[index].first;
+}
+
 static uint64_t unplanned(const ReadAhead *ahead, size_t index) {
     return ahead->options.objects[index].size - ahead->streams[index].planned;
 }
 
 /* A head that turns out to be long is fetched in doubling pieces. */
 static size_t next_size(const ReadAhead *ahead, size_t index) {
+    if (lacks_footer(ahead, index))
+        return MIN(FOOTER_SIZE, unplanned(ahead, index));
     uint64_t planned = ahead->streams[index].planned;
     uint64_t size = ahead->options.mode == DOWNLOAD_HEADS ? MAX(planned, FIRST_HEAD_SIZE) : PIECE_SIZE;
     return MIN(MIN(size, PIECE_SIZE), unplanned(ahead, index));
@@ -50,9 +60,12 @@ static Piece *add_piece(ReadAhead *ahead, size_t index) {
     Piece *piece = size == PIECE_SIZE && ahead->spare_count ? ahead->spares[--ahead->spare_count]
                                                             : memory_alloc(sizeof *piece + size);
     *piece = (Piece){.index = index, .offset = stream->planned, .size = size, .fetching = true};
+    if (lacks_footer(ahead, index))
+        piece->offset = ahead->options.objects[index].size - size;
+    else
+        stream->planned += size;
     *(stream->first ? &stream->last->next : &stream->first) = piece;
     stream->last = piece;
-    stream->planned += size;
     stream->held += cost(size);
     ahead->held += cost(size);
     if (stream->state == STREAM_UNREAD)
@@ -142,6 +155,20 @@ Stream *read_ahead_open(ReadAhead *ahead, size_t index) {
         ahead->reading[ahead->reading_count++] = index;
     }
     return stream;
+}
+
+const Piece *read_ahead_find(ReadAhead *ahead, size_t index, uint64_t offset) {
+    Stream *stream = &ahead->streams[index];
+    if (!is_ranged(ahead, index))
+        return NULL;
+    if (stream->state == STREAM_UNREAD) {
+        stream->state = STREAM_RANGED;
+        ahead->held_by_unread -= stream->held;
+    }
+    const Piece *piece = stream->first;
+    while (piece && !(offset - piece->offset < piece->size && !piece->failure))
+        piece = piece->next;
+    return piece;
 }
 
 bool read_ahead_consume(ReadAhead *ahead, size_t index, size_t size) {

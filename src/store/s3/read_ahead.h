@@ -5,7 +5,8 @@
  *    the start, so no fetch ever waits for a reader. Hence no order of reading or releasing can deadlock.
  * 2. Every other piece fits in the budget. It goes to whichever holds least: one of the objects being read, or the
  *    unread objects taken together.
- * 3. Unread objects hold at most half of the budget, so readers that pass them by are not starved. */
+ * 3. Unread objects hold at most half of the budget, so readers that pass them by are not starved.
+ * 4. An object that is read at offsets gets its footer and its beginning while it is unread, and nothing after. */
 #pragma once
 
 #include "store/store.h"
@@ -27,7 +28,7 @@ typedef struct Piece {
     char bytes[];
 } Piece;
 
-typedef enum StreamState { STREAM_UNREAD, STREAM_READING, STREAM_CLOSED } StreamState;
+typedef enum StreamState { STREAM_UNREAD, STREAM_READING, STREAM_RANGED, STREAM_CLOSED } StreamState;
 
 /* The pieces of one object, in order. */
 typedef struct Stream {
@@ -62,6 +63,9 @@ void read_ahead_settle(ReadAhead *ahead, Piece *piece);
 
 /* Says that the object is being read, if that is news. An object is closed as soon as it has no more to give. */
 Stream *read_ahead_open(ReadAhead *ahead, size_t index);
+
+/* Says that the object is being read at offsets. Returns the piece that has or will have that byte, or NULL. */
+const Piece *read_ahead_find(ReadAhead *ahead, size_t index, uint64_t offset);
 
 /* Says that bytes of the object's first piece were read. Returns whether that finished the piece. */
 bool read_ahead_consume(ReadAhead *ahead, size_t index, size_t size);

@@ -72,7 +72,7 @@ static bool correct(S3Client *client, const S3Request *request, const HttpCall *
                     bool *corrected, Error *error) {
     int64_t server_time;
     Region region;
-    if (s3_refusal_is(refusal, "RequestTimeTooSkewed") && http_reply_date(call, &server_time)) {
+    if (s3_refusal_is(refusal, "RequestTimeTooSkewed") && http_reply_time(call, "Date", &server_time)) {
         s3_client_set_time(client, server_time);
         *corrected = true;
     } else if (suggests_expired_keys(refusal)) {

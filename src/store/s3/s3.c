@@ -65,6 +65,7 @@ const StoreDriver S3_DRIVER = {
     .close = s3_close,
     .remove = s3_remove,
     .put = s3_put,
+    .find = s3_find,
     .listing_start = s3_listing_start,
     .listing_next = s3_listing_next,
     .listing_stop = s3_listing_stop,

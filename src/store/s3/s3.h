@@ -1,10 +1,11 @@
 /* A bucket of S3, or of a server that speaks its protocol, as a store.
  *
- *   s3.c, listing.c, download.c   the driver's functions
- *   page, pager, spans            a page of a listing; a chain of them; several chains side by side
+ *   s3, find, listing, download   the driver's functions
+ *   page, pager, spans, pruning   a page of a listing; a chain of them; several chains side by side; which to leave out
  *   read_ahead, pace, fetch       which ranges to get; how many at once; getting one
  *   retry, failure                what follows a failed attempt, and how it is worded
  *   client, endpoint              addressing and signing an attempt
+ *   queue, announcement           a queue of SQS; the objects that one of its messages names
  */
 #pragma once
 
@@ -21,6 +22,8 @@ typedef struct S3Store {
     HttpClient *http;
     HttpCall call;
 } S3Store;
+
+bool s3_find(Store *store, Keys keys, Object *objects, Arena *arena, Error *error);
 
 Listing *s3_listing_start(Store *store, const char *prefix, FolderFilter filter);
 bool s3_listing_next(Listing *listing, const Object **object, Error *error);

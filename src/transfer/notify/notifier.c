@@ -79,7 +79,8 @@ static bool may_start(const Notifier *notifier, const char *id, const char *serv
 
 static bool start_attempts(Notifier *notifier, Error *error) {
     json_t *due = json_array();
-    bool ok = outbox_find_due(notifier->db, service_now(notifier->service), due, error);
+    bool ok =
+        !service_leads(notifier->service) || outbox_find_due(notifier->db, service_now(notifier->service), due, error);
     for (size_t i = 0; i < json_array_size(due); i++) {
         const json_t *row = json_array_get(due, i);
         const char *id = tree_text(row, "id"), *server = tree_text(row, "server");

@@ -131,6 +131,6 @@ bool outbox_list(Database *db, const char *config_id, const char *run_id, json_t
                       "SELECT id, kind, recipient, state, attempts, last_error AS \"lastError\","
                       " CASE event WHEN ? THEN 'file.overdue' WHEN ? THEN 'file.arrived' END AS event,"
                       " create_time AS \"createTime\", update_time AS \"updateTime\", due_time AS \"nextAttemptTime\""
-                      " FROM notifications WHERE config_id = ? AND run_id IS ? ORDER BY number",
+                      " FROM notifications WHERE config_id = ? AND run_id IS NOT DISTINCT FROM ? ORDER BY number",
                       INTEGER(EVENT_FILE_OVERDUE), INTEGER(EVENT_FILE_ARRIVED), TEXT(config_id), TEXT(run_id));
 }

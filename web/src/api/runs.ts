@@ -32,7 +32,7 @@ export interface Counters {
 
 export interface Run extends RunSummary {
   name: string;
-  origin: "schedule" | "manual" | "backfill";
+  origin: "schedule" | "manual" | "backfill" | "event";
   retries: number;
   destinationDatasetId: string;
   counters: Counters;

@@ -1,0 +1,26 @@
+/* What one attempt at a run does, on its worker's thread: loads here, or through the cluster. */
+#pragma once
+
+#include "load/load.h"
+#include "transfer/config.h"
+#include "transfer/run_log.h"
+
+/* Constant, or safe for any thread, apart from the last two. Those are the attempt's until it ends. */
+typedef struct Execution {
+    Service *service;
+    Config config;
+    const char *run_id;
+    int64_t run_time;
+    json_t *announced; /* of a run for events: an object whose members are the keys */
+    bool is_resumed;
+    Cancel cancel;
+    atomic_bool is_disowned; /* another replica has the run now */
+    Progress progress;
+    RunLog log;
+
+    LoadReport report;
+    bool is_recorded; /* the ledger has an entry for each object that it found */
+} Execution;
+
+/* Succeeds if all that matched is loaded. */
+MUST_CHECK bool execution_run(Execution *execution, Error *error);
