@@ -84,6 +84,8 @@ foreach(folder share ssl)
     file(CREATE_LINK ${DRAY_PREFIX}/${folder} ${CMAKE_BINARY_DIR}/${folder} SYMBOLIC)
 endforeach()
 
+include(packaging/install.cmake)
+
 # What tests/faults preloads into the program.
 add_library(faults-preload MODULE EXCLUDE_FROM_ALL tests/faults/preload.c)
 set_target_properties(faults-preload PROPERTIES PREFIX "")

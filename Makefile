@@ -1,9 +1,13 @@
 # make               builds build/dray
 # make demo          loads files from a local S3 server and queries them
 # make console       serves the web console on the demo's data
+# make install       installs it, with its libraries, under PREFIX (/usr/local)
+# make package       makes a tarball and a conda package in dist; make tarball makes the first alone
 # make test          runs the linters and every test; the unit tests and a sample of the others under ASan and UBSan
 # make test-sanitized  runs the others under them too
 # make test-clients  drives the service with Google's own clients, cut off from the network
+# make test-packages  installs both packages elsewhere, and uses them with this checkout hidden
+# make test-kubernetes  runs the Helm chart and sharded runs on a control plane of its own
 # make soak          fails loads over 10,000 times, and checks each outcome against a model
 # make test-races    runs the service's tests under ThreadSanitizer
 # make fuzz          fuzzes each parser for ten minutes; FUZZ_SECONDS=60 and FUZZ_TARGETS='csv json' do less
@@ -14,6 +18,7 @@
 BUILD_ENV := $(CURDIR)/.env/build
 TEST_ENV := $(CURDIR)/.env/test
 FUZZ_ENV := $(CURDIR)/.env/fuzz
+PREFIX := /usr/local
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 C_FILES = $(shell find src tools tests/faults tests/fuzz tests/unit -name '*.[ch]' -o -name '*.cc' -o -name '*.hh')
 
@@ -23,7 +28,7 @@ export AWS_EC2_METADATA_DISABLED := true
 unexport CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PYTHONPATH PYTHONHOME
 
 .PHONY: all sanitized aids demo console test test-clients test-sanitized test-races soak fuzz \
-    clients lint unit acceptance browser bench format docs clean
+    install tarball package test-tarball test-packages test-kubernetes clients lint unit acceptance browser bench format docs clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -34,6 +39,17 @@ sanitized: build/sanitize/build.ninja
 
 aids: build/build.ninja
 	@"$(BUILD_ENV)/bin/ninja" -C build faults-preload distance
+
+install: all .env/test.ready
+	@"$(TEST_ENV)/bin/python" -m tools.package install "$(DESTDIR)$(PREFIX)"
+
+tarball: all .env/test.ready
+	@"$(TEST_ENV)/bin/python" -m tools.package tarball dist
+
+# npm needs the user's own settings, such as a mirror.
+package: tarball .env/packaging.ready
+	@.env/packaging/bin/rattler-build build --recipe packaging/recipe.yaml --channel conda-forge --output-dir dist \
+	    --no-include-recipe --env-isolation none
 
 demo: all .env/test.ready
 	@"$(TEST_ENV)/bin/python" -m tools.demo
@@ -64,10 +80,12 @@ browser: all .env/test.ready
 # too long under them. Of the others, `make test` has time for a sample under them, and runs the rest without.
 PLAIN_TESTS := tests/test_faults.py tests/test_demo.py tests/test_setup.py tests/test_moving_in.py
 PYTEST = "$(TEST_ENV)/bin/pytest" -q -n $(JOBS)
+STORE_TESTS := $(patsubst %,tests/test_%.py,access arrivals console_api destinations notifications runs transfers)
 SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%)
 acceptance: all sanitized aids .env/test.ready
 	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS)
 	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%) --sample=out
+	@DRAY=build/dray $(PYTEST) $(STORE_TESTS) -m service --shared_state
 	@$(SANITIZED_PYTEST) --sample=in
 
 test-sanitized: all sanitized .env/test.ready
@@ -78,6 +96,15 @@ clients: .env/clients.ready tests/clients/node_modules/.package-lock.json
 test-clients: all .env/test.ready clients
 	@cd tests/clients && node_modules/.bin/eslint
 	@DRAY=build/dray scripts/isolate "$(TEST_ENV)/bin/pytest" -q -n $(JOBS) tests/clients
+
+test-tarball: tarball
+	@$(PYTEST) tests/packages -k tarball
+
+test-packages: package
+	@$(PYTEST) tests/packages
+
+test-kubernetes: all .env/test.ready .env/kubernetes.ready
+	@DRAY=build/dray "$(TEST_ENV)/bin/pytest" -q tests/kubernetes
 
 soak: all aids .env/test.ready
 	@PYTHONPATH=tests "$(TEST_ENV)/bin/python" -m faults $(SOAK_FLAGS)
@@ -131,6 +158,12 @@ build/fuzz/build.ninja: .env/build/include/duckdb.h .env/fuzz.ready
 
 .env/fuzz.ready: tests/fuzz/environment.yml
 	@scripts/make-environment $< "$(FUZZ_ENV)"
+
+.env/packaging.ready: packaging/environment.yml
+	@scripts/make-environment $< "$(CURDIR)/.env/packaging"
+
+.env/kubernetes.ready: tests/kubernetes/environment.yml
+	@scripts/make-environment $< "$(CURDIR)/.env/kubernetes"
 
 .env/clients.ready: tests/clients/environment.yml
 	@scripts/make-environment $< "$(CURDIR)/.env/clients"
