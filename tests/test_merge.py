@@ -125,3 +125,18 @@ def test_a_repair_merges_what_was_appended_before_the_table_was_merged(dray, tmp
     dray.run("query", "DELETE FROM d.t WHERE id = 2")
     dray.run("audit", f"{tmp_path}/*", "d.t", "--repair")
     assert sorted(dray.rows()) == [("1", "new"), ("2", "old")]
+
+
+def test_merging_again_leaves_a_version_that_came_back_its_own_time(dray, s3):
+    def put_and_load(key, modified, *rows):
+        s3.put("acme", f"in/{key}", "\n".join(["id,mark", *rows]), modified)
+        dray.load("s3://acme/in/*", write_disposition="MERGE", merge_keys="id", remove_deleted=True)
+
+    put_and_load("a.csv", 10, "1,a")
+    put_and_load("b.csv", 20, "1,b", "2,b")
+    put_and_load("a.csv", 30, "3,a")
+    put_and_load("a.csv", 50, "1,a")
+    s3.delete("acme", "in/b.csv")
+    put_and_load("c.csv", 5, "4,c")
+    put_and_load("late.csv", 40, "1,late")
+    assert dray.query("SELECT mark FROM d.t WHERE id = 1") == [("a",)]

@@ -119,7 +119,8 @@ static bool note_miscount(Audit *audit, const Standing *standing, Text record, E
         standing_is_loaded(standing) && standing->loaded.id == miscount.file_id && !standing->object.archived;
     audit->elsewhere--;
     note_discrepancy(audit, uri_of(audit, &standing->object), &miscount, is_repairable);
-    return !is_repairable || repairs_add(audit->repairs, &miscount, &standing->object, error);
+    Object as_loaded = entry_object(&standing->loaded);
+    return !is_repairable || repairs_add(audit->repairs, &miscount, &as_loaded, error);
 }
 
 static bool visit(void *context, const Standing *standing, Error *error) {
