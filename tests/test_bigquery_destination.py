@@ -246,3 +246,24 @@ def test_names(dray, bigquery, load_files):
     for name in "t", "T":
         make_table(bigquery, name, [{"name": "n", "type": "INT64"}])
     assert_says(load_files({}, code=1), "both t and T")
+
+
+@pytest.mark.parametrize("statement", ["RENAME COLUMN", "DROP TABLE"])
+def test_a_change_that_another_run_has_overtaken_destroys_nothing(dray, bigquery, tmp_path, statement):
+    for name, row in ("a", "1,"), ("b", "2,5"), ("c", "3,7"):
+        (tmp_path / f"{name}.csv").write_text(f"n,x\n{row}\n")
+    dray.load(tmp_path / "a.csv")
+    overtaken = []
+
+    def intercept(verb, target, headers, serve):
+        if statement.encode() in (headers.get_payload(decode=True) or b"") and not overtaken:
+            overtaken.append(statement)
+            dray.load(tmp_path / "c.csv")
+        return serve()
+
+    bigquery.intercept = intercept
+    if statement == "DROP TABLE":
+        dray.run("reset", "-f", "d.t", code=1)
+    dray.load(tmp_path / "b.csv")
+    assert overtaken
+    assert sorted(dray.rows()) == [("1", None), ("2", "5"), ("3", "7")]

@@ -156,11 +156,13 @@ def test_a_disabled_transfer_leaves_its_messages(dray, listen, queue, fake_s3):
     assert loaded_numbers(dray) == [1]
 
 
-def test_what_a_queue_rules_out_is_refused(dray, service):
+def test_what_a_queue_rules_out_is_refused(dray, serve):
+    service = serve(allow_url="http://127.0.0.1:1/1/")
     on_aws = {"sqs_queue_url": "https://sqs.eu-west-1.amazonaws.com/123456789012/arrivals"}
     for phrase, params, fields in [
         ("needs a schedule", on_aws, ON_DEMAND),
         ("WRITE_TRUNCATE", {**on_aws, "write_disposition": "WRITE_TRUNCATE"}, {"disabled": True}),
+        ("ABORT", {**on_aws, "on_bad_file": "ABORT"}, {"disabled": True}),
         ("may call", {"sqs_queue_url": "http://127.0.0.1:1/1/q"}, {"disabled": True}),
         ("may call", {"sqs_queue_url": "https://sqs.eu-west-1.amazonaws.com.example/1/q"}, {"disabled": True}),
     ]:

@@ -103,6 +103,19 @@ def test_shards_that_are_killed_at_random_moments_double_nothing(dray, stocked, 
     assert dray.run("audit", SOURCE, "d.t", f"--endpoint_url={stocked.url}").returncode == 0
 
 
+@pytest.mark.parametrize("warehouse", ["postgresql"], indirect=True)
+@pytest.mark.parametrize(("table", "code"), [("d.t", 1), ("d.other", 0)])
+def test_a_second_attempt_ends_one_that_hangs_on_the_same_table(dray, stocked, warehouse, table, code):
+    is_held, may_go = threading.Event(), threading.Event()
+    stocked.script("get", lambda request: is_held.set() or (may_go.wait() and None))
+    flags = "--run_id=today", "--schema=n:INT64"
+    first = dray.start("load", SOURCE, "d.t", *flags)
+    eventually(is_held.is_set)
+    dray.run("load", SOURCE, table, *flags)
+    may_go.set()
+    assert (first.wait(), loaded_numbers(dray)) == (code, list(range(FILES)))
+
+
 def test_shards_together_drop_no_more_than_the_run_may(dray, stocked):
     for n in range(FILES):
         stocked.put("acme", f"in/{n:02}.csv", numbers(n, "bad"))

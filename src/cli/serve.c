@@ -10,6 +10,7 @@
 #include "cli/serve_options.h"
 #include "transfer/events.h"
 #include "transfer/home.h"
+#include "transfer/kubernetes/reaper.h"
 #include "transfer/notify/notifier.h"
 #include "transfer/scheduler.h"
 #include "transfer/users.h"
@@ -54,9 +55,11 @@ static bool greet(Invocation *invocation, Service *service, const char *url, Err
 static bool work(Replica *replica, const char *url, const Cancel *stop, int64_t drain_seconds, Error *error) {
     Service *service = replica->service;
     Notifier *notifier = NULL;
+    Reaper reaper = {0};
     bool ok =
         notifier_start(service, service->options.public_url ? service->options.public_url : url, &notifier, error) &&
-        scheduler_run(replica, stop, drain_seconds, error);
+        reaper_start(&reaper, service, error) && scheduler_run(replica, stop, drain_seconds, error);
+    reaper_stop(&reaper);
     notifier_stop(notifier);
     return ok;
 }

@@ -57,12 +57,12 @@ static bool shape_ahead(Attempts *attempts, Error *error) {
     return commit_catch_up(run, error) && start_draft(attempts, error);
 }
 
-/* Its columns came from an object that has failed. But another shard may have filled them by now. */
+/* Its columns came from an object that has failed. But other shards may be filling them. */
 static bool unmake_table(Attempts *attempts, Error *error) {
     Run *run = attempts->run;
     bool has_made_table = attempts->has_made_table;
     attempts->has_made_table = false;
-    return !has_made_table || run->table.loaded_files ||
+    return !has_made_table || run->request->shard.count ||
            (commit_shape(run, &run->table.shape, ERASE_TABLE, error) && commit_catch_up(run, error));
 }
 

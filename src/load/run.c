@@ -1,5 +1,8 @@
 #include "load/run.h"
 
+#include "base/memory.h"
+#include "load/shard.h"
+
 /* A conflict means that another run is making progress, so the limit is only a guard. */
 #define MAX_CONFLICTS 10000
 #define CONFLICT_PAUSE (20 * MICROS_PER_MILLISECOND)
@@ -52,13 +55,22 @@ bool run_list(Run *run, Error *error) {
                 : inventory_take(&run->inventory, run->store, &run->selector, run->left_out, request->progress, error));
 }
 
+/* One id may serve for loads into several tables. PostgreSQL keeps 63 bytes of it. */
+static void name_holder(Run *run) {
+    const LoadRequest *request = run->request;
+    const char *template = request->params ? request->params->values[PARAM_TABLE_TEMPLATE] : NULL;
+    char *table = string_printf("%s.%s", request->dataset ? request->dataset : "", template ? template : "");
+    snprintf(run->holder, sizeof run->holder, "dray %.36s %d/%d %08x", request->run_id, (int)request->shard.index,
+             (int)MAX(request->shard.count, 1), (unsigned)shard_hash(table));
+    free(table);
+}
+
 static bool open_once(Run *run, DestinationAccess access, Destination **destination, Error *error) {
     const LoadRequest *request = run->request;
     if (*destination)
         return true;
     if (request->run_id)
-        snprintf(run->holder, sizeof run->holder, "dray %.36s %d/%d", request->run_id, (int)request->shard.index,
-                 (int)MAX(request->shard.count, 1));
+        name_holder(run);
     DestinationOptions options = {request->destination_url,
                                   access == ACCESS_READ && request->is_served ? ACCESS_SERVE : access, request->cancel,
                                   request->log, request->run_id ? run->holder : NULL};

@@ -29,7 +29,7 @@ typedef struct Run {
     _Atomic uint64_t requests; /* to the store */
     int64_t conflicts;
     Inventory inventory;
-    char holder[72];
+    char holder[80];
     Destination *destination;
     Destination *more_connections[MOST_LANES - 1]; /* opened as lanes need them */
     TableState table;                              /* as of the plan, or of this run's latest commit */

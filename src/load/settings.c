@@ -187,6 +187,11 @@ static char *describe(const Params *params) {
     return buffer_take(&text);
 }
 
+bool settings_want_one_commit(const Params *params) {
+    return params_choice(params, PARAM_WRITE_DISPOSITION) == WRITE_TRUNCATE ||
+           strcmp(params_text(params, PARAM_ON_BAD_FILE), "ABORT") == 0;
+}
+
 bool settings_init(Settings *settings, const Params *params, Error *error) {
     *settings = (Settings){
         .params = params,
@@ -199,8 +204,7 @@ bool settings_init(Settings *settings, const Params *params, Error *error) {
         .max_bad_records = (uint64_t)params_count(params, PARAM_MAX_BAD_RECORDS, 0),
         .evolution = (Evolution)params_choice(params, PARAM_SCHEMA_EVOLUTION),
     };
-    settings->is_one_commit =
-        settings->disposition == WRITE_TRUNCATE || strcmp(params_text(params, PARAM_ON_BAD_FILE), "ABORT") == 0;
+    settings->is_one_commit = settings_want_one_commit(params);
     return check_writing(settings, error) && read_merge_keys(settings, error) &&
            read_schema(params, PARAM_SCHEMA, &settings->schema, error) &&
            read_schema(params, PARAM_COLUMN_TYPES, &settings->column_types, error) &&

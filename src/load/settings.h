@@ -30,6 +30,9 @@ typedef struct Settings {
 MUST_CHECK bool settings_init(Settings *settings, const Params *params, Error *error);
 void settings_free(Settings *settings);
 
+/* Whether a run loads everything or nothing. */
+bool settings_want_one_commit(const Params *params);
+
 /* Fails unless each is one of the columns, and of a type whose values can be compared exactly. */
 MUST_CHECK bool settings_check_merge_keys(const Settings *settings, const Schema *columns, Error *error);
 

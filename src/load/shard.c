@@ -16,13 +16,15 @@ bool shard_parse(const char *text, Shard *shard, Error *error) {
 
 /* This must never change: the ledger takes two shards of as many to share no key, whichever versions of dray ran them.
  */
-bool shard_has_key(Shard shard, const char *key) {
-    if (shard.count < 2)
-        return true;
+uint64_t shard_hash(const char *text) {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     uint64_t first;
-    memcpy(&first, SHA256((const unsigned char *)key, strlen(key), digest), sizeof first);
-    return be64toh(first) % (uint64_t)shard.count == (uint64_t)shard.index;
+    memcpy(&first, SHA256((const unsigned char *)text, strlen(text), digest), sizeof first);
+    return be64toh(first);
+}
+
+bool shard_has_key(Shard shard, const char *key) {
+    return shard.count < 2 || shard_hash(key) % (uint64_t)shard.count == (uint64_t)shard.index;
 }
 
 const char *shard_obstacle(const Params *params) {

@@ -9,6 +9,7 @@
 /* Reads I/N. Fails with ERROR_USAGE. */
 MUST_CHECK bool shard_parse(const char *text, Shard *shard, Error *error);
 
+uint64_t shard_hash(const char *text);
 bool shard_has_key(Shard shard, const char *key);
 
 /* Why a run with these parameters cannot be split, or NULL if it can. */

@@ -1,5 +1,6 @@
 #include "transfer/config_check.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "data/json_tree.h"
@@ -58,13 +59,19 @@ static bool check_queue(const Service *service, const Params *params, bool is_on
         return FAIL_PARAMETER(
             error, PARAM_SQS_QUEUE_URL,
             "sqs_queue_url needs a schedule too, whose listings find what a lost event would leave out.");
-    if (params_choice(params, PARAM_WRITE_DISPOSITION) == WRITE_TRUNCATE)
-        return FAIL_PARAMETER(error, PARAM_SQS_QUEUE_URL,
-                              "sqs_queue_url does not go with WRITE_TRUNCATE, which loads every object each time.");
+    if (settings_want_one_commit(params))
+        return FAIL_PARAMETER(
+            error, PARAM_SQS_QUEUE_URL,
+            "sqs_queue_url does not go with WRITE_TRUNCATE or on_bad_file=ABORT, which need all objects at once.");
     if (params_count(params, PARAM_SQS_BATCH_SECONDS, 0) > LONGEST_BATCH_SECONDS)
         return FAIL_PARAMETER(error, PARAM_SQS_BATCH_SECONDS, "sqs_batch_seconds is %d at most.",
                               LONGEST_BATCH_SECONDS);
-    return queue_is_on_aws(url) || check_url(service, service->options.own_endpoint_url, "sqs_queue_url", url, error);
+    /* Requests go to the server's root, whatever the queue's path. */
+    char *origin = url_origin(url);
+    bool ok = queue_is_on_aws(url) ||
+              check_url(service, service->options.own_endpoint_url, "sqs_queue_url", origin ? origin : url, error);
+    free(origin);
+    return ok;
 }
 
 bool config_make_request(Service *service, Database *db, const Config *config, int64_t run_time, Params *params,

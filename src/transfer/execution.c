@@ -60,7 +60,7 @@ static bool load(Execution *execution, const LoadRequest *request, Error *error)
     Error ignored; /* the counts then cover only this attempt */
     if (execution->is_resumed && !upkeep_recount(request, report, &ignored))
         log_printf(request->log, LOG_INFO, "The counts below leave out what earlier attempts committed.");
-    execution->is_recorded = ok && !report->changing && !report->held_back;
+    execution->is_recorded = ok && !report->changing;
     return ok && (!load_report_failures(report) || fail_for_objects(execution, error));
 }
 

@@ -77,7 +77,8 @@ static bool watch_progress(Worker *worker, Database *db, Error *error) {
     json_t *progress = progress_to_json(&worker->run.progress);
     if (still < PROGRESS_INTERVAL || json_equal(progress, worker->stored_progress)) {
         json_decref(progress);
-        worker->has_stalled |= still / MICROS_PER_SECOND >= worker->run.service->options.stall_seconds;
+        worker->has_stalled |= MIN(still, clock_steady() - worker->run.progress.alive_at) / MICROS_PER_SECOND >=
+                               worker->run.service->options.stall_seconds;
         return true;
     }
     json_decref(worker->stored_progress);

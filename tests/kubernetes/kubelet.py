@@ -29,9 +29,6 @@ class Kubelet(threading.Thread):
         if "fieldRef" in source:
             group, name = re.fullmatch(r"metadata\.(\w+)\['(.+)'\]", source["fieldRef"]["fieldPath"]).groups()
             return pod["metadata"][group][name]
-        if reference := source.get("secretKeyRef"):
-            secret = self.cluster.call("GET", f"{self.path}/secrets/{reference['name']}")
-            return secret and base64.b64decode(secret["data"][reference["key"]]).decode()
         return variable["value"]
 
     def _report(self, pod, phase, state):
@@ -43,21 +40,32 @@ class Kubelet(threading.Thread):
             "ready": False,
             "restartCount": 0,
         }
-        body = {"status": {"phase": phase, "containerStatuses": [{**status, "state": state}]}}
+        ready = {"type": "Ready", "status": str(phase == "Running")}
+        body = {"status": {"phase": phase, "conditions": [ready], "containerStatuses": [{**status, "state": state}]}}
         self.cluster.call("PATCH", f"{self.path}/pods/{pod['metadata']['name']}/status", body)
+
+    def _mount(self, pod, container, folder):
+        """Returns the local path that stands for each of the container's, or None while a Secret is missing."""
+        folder.mkdir(exist_ok=True)
+        (folder / "termination").touch()
+        paths = {container["terminationMessagePath"]: folder / "termination"}
+        for volume in (volume for volume in pod["spec"]["volumes"] if "secret" in volume):
+            if not (secret := self.cluster.call("GET", f"{self.path}/secrets/{volume['secret']['secretName']}")):
+                return None
+            [mount] = [mount for mount in container["volumeMounts"] if mount["name"] == volume["name"]]
+            for key, value in secret["data"].items():
+                (folder / key).write_bytes(base64.b64decode(value))
+                paths[f"{mount['mountPath']}/{key}"] = folder / key
+        return paths
 
     def _start(self, name, pod):
         [container] = pod["spec"]["containers"]
-        variables = {variable["name"]: self._value(pod, variable) for variable in container["env"]}
-        if None in variables.values():
+        if not (paths := self._mount(pod, container, self.folder / name)):
             return
-        (self.folder / name).touch()
-        arguments = (
-            re.sub(r"\$\((\w+)\)", lambda found: variables[found[1]], argument).replace(
-                container["terminationMessagePath"], str(self.folder / name)
-            )
-            for argument in container["args"]
-        )
+        variables = {variable["name"]: self._value(pod, variable) for variable in container["env"]}
+        arguments = [re.sub(r"\$\((\w+)\)", lambda found: variables[found[1]], word) for word in container["args"]]
+        for inner, local in paths.items():
+            arguments = [argument.replace(inner, str(local)) for argument in arguments]
         process = subprocess.Popen([PROGRAM, *arguments], env=variables)
         self._running[name] = pod, process
         self._seen.add(name)
@@ -67,7 +75,11 @@ class Kubelet(threading.Thread):
     def _end(self, name):
         pod, process = self._running.pop(name)
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-        state = {"exitCode": code, "finishedAt": now(), "message": (self.folder / name).read_text()[-4096:]}
+        state = {
+            "exitCode": code,
+            "finishedAt": now(),
+            "message": (self.folder / name / "termination").read_text()[-4096:],
+        }
         self._report(pod, "Failed" if code else "Succeeded", {"terminated": state})
 
     def run(self):

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 import uuid
 from types import SimpleNamespace
 
@@ -138,6 +139,25 @@ def test_another_replica_follows_the_job_of_one_that_died(dray, s3, site, hold, 
     assert loaded_numbers(dray) == list(range(-1, FILES))
 
 
+def test_a_job_goes_with_a_run_that_ended_while_nobody_followed_it(dray, s3, site, hold, replicas):
+    make_table(dray, s3)
+    [run] = site.service.transfer(SOURCE, params=DECLARED).start()
+    _, process = await_last_shard(site, hold)
+    site.service.stop(signal.SIGKILL)
+    site.service.dray.run("cancel", run["name"])
+    replicas.add(**site.flags)
+    eventually(lambda: process.poll() is not None and not site.find("jobs"))
+
+
+def test_a_shard_at_work_on_a_long_object_has_not_stalled(dray, s3, site, hold):
+    make_table(dray, s3)
+    transfer = site.service.restart(stall_seconds=4).transfer(SOURCE, params=DECLARED)
+    transfer.start()
+    await_last_shard(site, hold)
+    time.sleep(11)
+    assert [(run["state"], run["retries"]) for run in transfer.runs()] == [("RUNNING", 0)]
+
+
 def test_small_runs_and_those_that_cannot_be_split_stay_in_the_service(dray, site):
     site.service.transfer("s3://acme/in/00*", "small").run()
     site.service.transfer(SOURCE, params={"write_disposition": "WRITE_TRUNCATE"}).run()
@@ -146,7 +166,10 @@ def test_small_runs_and_those_that_cannot_be_split_stay_in_the_service(dray, sit
 
 def test_a_missing_permission_is_named(cluster, site):
     cluster.call("DELETE", f"/apis/rbac.authorization.k8s.io/v1/namespaces/{site.namespace}/rolebindings/dray")
-    assert "must create, get and delete jobs" in site.service.transfer(SOURCE).run("FAILED")["errorStatus"]["message"]
+    assert (
+        "must create, get, list and delete jobs"
+        in site.service.transfer(SOURCE).run("FAILED")["errorStatus"]["message"]
+    )
 
 
 def test_the_chart_is_sound(dray, cluster, tmp_path):

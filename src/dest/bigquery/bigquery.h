@@ -30,6 +30,7 @@ bool bq_drop_staging(Staged *staged, TableName name, Error *error);
 
 /* reshape.c */
 bool bq_can_retype(const Field *from, const Field *to);
+bool bq_change_if(Staged *staged, const GuardedScript *script, Error *error);
 bool bq_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error);
 
 /* values.c */

@@ -56,6 +56,7 @@ static const StagedOperations OPERATIONS = {
     .drop_staging = bq_drop_staging,
     .can_retype = bq_can_retype,
     .reshape = bq_reshape,
+    .change_if = bq_change_if,
     .transact = bq_transact,
 };
 

@@ -1,6 +1,7 @@
 #include "dest/bigquery/jobs.h"
 
 #include "base/memory.h"
+#include "dest/bigquery/bigquery.h"
 
 #define GUARD_FAILED "dray: another run came first"
 #define MOST_COLLISIONS 40
@@ -98,6 +99,16 @@ static CommitOutcome judge_failure(const Job *job, Error *error) {
     bool was_stopped = reason && (strcmp(reason, "stopped") == 0 || strcmp(reason, "timeout") == 0);
     bool is_certain = !job->is_sent || (job->has_failed && error->class != ERROR_NETWORK && !was_stopped);
     return is_certain ? COMMIT_FAILED : COMMIT_UNKNOWN;
+}
+
+/* No transaction may change a table, so the guard is a statement of its own. */
+bool bq_change_if(Staged *staged, const GuardedScript *script, Error *error) {
+    char *sql = string_printf("SELECT IF(%s, 1, ERROR('" GUARD_FAILED "'));\n%s", script->guard, script->statements);
+    bool ok = bq_query(&staged->base, sql, NULL, error);
+    free(sql);
+    if (!ok && strstr(error->message, GUARD_FAILED))
+        error->class = ERROR_CONFLICT;
+    return ok;
 }
 
 /* A transaction reads a snapshot, so the guard alone would not do. Each also changes the row of _dray.format, and of

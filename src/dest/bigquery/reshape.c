@@ -74,12 +74,24 @@ static bool add_fields(json_t *fields, const json_t *wanted) {
     return has_added;
 }
 
+/* Another run may have filled it in the moment between the guard and the renaming. */
+static bool drop_if_empty(Destination *destination, TableName name, const char *column, Error *error) {
+    int64_t values;
+    if (!sql_read_integers(destination, &values, 1, error, "SELECT count(%N) FROM " ALIASED_TABLE, column, name))
+        return false;
+    if (!values)
+        return sql_run(destination, error, "ALTER TABLE %T DROP COLUMN IF EXISTS %N", name, column);
+    error_set(error, ERROR_TABLE, "Two runs changed a column of %s.%s at once, and its values are now in %s.",
+              name.dataset, name.table, column);
+    return ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one.");
+}
+
 static bool drop_discarded(BigQuery *bq, TableName name, const json_t *fields, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(fields); i++) {
         const char *column = tree_text(json_array_get(fields, i), "name");
         ok = !column || !text_starts_with(text_of(column), DISCARDED_PREFIX) ||
-             sql_run(&bq->staged.base, error, "ALTER TABLE %T DROP COLUMN IF EXISTS %N", name, column);
+             drop_if_empty(&bq->staged.base, name, column, error);
     }
     return ok;
 }
@@ -136,10 +148,12 @@ static bool create_view(BigQuery *bq, const Commit *commit, Error *error) {
 
 /* The view goes first, so that after a crash the next commit sees that it is to be made. */
 static bool alter(BigQuery *bq, const Commit *commit, const Reshaping *reshaping, Error *error) {
+    Buffer statements;
+    staged_gather(&bq->staged, &statements);
     bool ok = view_drop(&bq->staged.base, commit, error);
     for (size_t i = 0; ok && i < reshaping->count; i++)
         ok = retype(&bq->staged.base, commit->before->name, reshaping->changes[i], error);
-    return ok && add_columns(bq, commit, reshaping, error);
+    return staged_change(&bq->staged, ok, commit, error) && add_columns(bq, commit, reshaping, error);
 }
 
 bool bq_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error) {

@@ -146,5 +146,6 @@ const StagedOperations REDSHIFT_OPERATIONS = {
     .drop_staging = drop_staging,
     .can_retype = redshift_can_retype,
     .reshape = redshift_reshape,
+    .change_if = redshift_change_if,
     .transact = redshift_transact,
 };

@@ -53,6 +53,7 @@ bool redshift_is_decimal(const Field *field); /* stored as one, and not as text 
 bool redshift_holds(const Column *column, size_t row, Buffer *why);
 
 bool redshift_can_retype(const Field *from, const Field *to);
+bool redshift_change_if(Staged *staged, const GuardedScript *script, Error *error);
 bool redshift_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error);
 
 extern const StagedOperations REDSHIFT_OPERATIONS;

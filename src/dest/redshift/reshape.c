@@ -111,28 +111,16 @@ static bool make_view(Destination *destination, const Commit *commit, const Resh
     return ok;
 }
 
-/* Only while no other run has gone past the announcement of this change. */
-static bool run_guarded(Staged *staged, const TableState *table, const char *statements, Error *error) {
-    Buffer guard = {0}, respelled = {0};
-    sql_append(&guard, "(SELECT max(sequence) FROM _dray.tables WHERE table_id = %L) = %I", table->id,
-               table->sequence + 1);
-    dialect_respell(staged->base.driver->dialect, buffer_string(&guard), &respelled);
-    GuardedScript script = {.guard = buffer_string(&respelled), .statements = statements};
-    bool ok = redshift_transact(staged, &script, error) == COMMIT_DONE;
-    buffer_free(&guard);
-    buffer_free(&respelled);
-    return ok;
+bool redshift_change_if(Staged *staged, const GuardedScript *script, Error *error) {
+    return redshift_transact(staged, script, error) == COMMIT_DONE;
 }
 
 bool redshift_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error) {
     Destination *destination = &staged->base;
-    Buffer statements = {0};
-    destination->script = &statements;
+    Buffer statements;
+    staged_gather(staged, &statements);
     bool ok = (reshaping->creates ? create(destination, commit, &reshaping->columns, error)
                                   : alter(destination, commit, reshaping, is_empty, error)) &&
               make_view(destination, commit, reshaping, error);
-    destination->script = NULL;
-    ok = ok && run_guarded(staged, commit->before, buffer_string(&statements), error);
-    buffer_free(&statements);
-    return ok;
+    return staged_change(staged, ok, commit, error);
 }

@@ -14,6 +14,7 @@ static const StagedOperations OPERATIONS = {
     .drop_staging = snowflake_drop_staging,
     .can_retype = snowflake_can_retype,
     .reshape = snowflake_reshape,
+    .change_if = snowflake_change_if,
     .transact = snowflake_transact,
     .create_own_tables = CREATE_TURNS,
 };

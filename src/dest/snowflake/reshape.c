@@ -129,19 +129,20 @@ static void append_view(const SqlDialect *dialect, const Commit *commit, const S
  * may find that its table or column has appeared. */
 static bool run(Snowflake *snowflake, const Commit *commit, const char *sql, bool retypes, Error *error) {
     const SqlDialect *dialect = snowflake->staged.base.driver->dialect;
-    Buffer condition = {0}, guard = {0}, statements = {0};
-    sql_append(&condition, "(SELECT max(sequence) FROM _dray.tables WHERE table_id = %L) = %I", commit->before->id,
-               commit->before->sequence + 1);
-    dialect_respell(dialect, buffer_string(&condition), &guard);
+    Buffer guard = {0}, statements = {0};
+    staged_append_announced(&snowflake->staged, commit, &guard);
     dialect_respell(dialect, sql, &statements);
     GuardedScript script = {commit->load_id, buffer_string(&guard), buffer_string(&statements)};
     bool ok = snowflake_run_alone(snowflake, &script, retypes, error);
     if (!ok && (error->class == ERROR_CONFLICT || strstr(error->message, "already exists")))
         ledger_fail_conflict(commit->before->id, error);
-    buffer_free(&condition);
     buffer_free(&guard);
     buffer_free(&statements);
     return ok;
+}
+
+bool snowflake_change_if(Staged *staged, const GuardedScript *script, Error *error) {
+    return snowflake_run_alone((Snowflake *)staged, script, false, error);
 }
 
 bool snowflake_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error) {

@@ -88,4 +88,5 @@ MUST_CHECK bool snowflake_run_alone(Snowflake *snowflake, const GuardedScript *s
 /* reshape.c */
 #define SPARE_TABLE "_dray.reshaped" /* of whoever runs alone, and dropped after it */
 bool snowflake_can_retype(const Field *from, const Field *to);
+bool snowflake_change_if(Staged *staged, const GuardedScript *script, Error *error);
 bool snowflake_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error);

@@ -66,36 +66,18 @@ bool staged_can_convert(Destination *destination, const TableState *state, const
            table_can_convert(destination, state, from, to, survives, error);
 }
 
-/* What is run on the destination from here to `transact` is gathered into one transaction. */
-static void gather(Staged *staged, Buffer *statements) {
-    *statements = (Buffer){0};
-    staged->base.script = statements;
-}
-
-/* Runs what was gathered if `ok`, on the guard's condition, which is in standard SQL. */
-static CommitOutcome transact(Staged *staged, bool ok, const char *id, const char *guard, Error *error) {
-    Buffer *statements = staged->base.script, respelled = {0};
-    staged->base.script = NULL;
-    dialect_respell(staged->base.driver->dialect, guard, &respelled);
-    GuardedScript script = {id, buffer_string(&respelled), buffer_string(statements)};
-    CommitOutcome outcome = ok ? staged->operations->transact(staged, &script, error) : COMMIT_FAILED;
-    buffer_free(&respelled);
-    buffer_free(statements);
-    return outcome;
-}
-
 /* Each block is a row of its own, so that it can be read back after others have taken theirs. */
 bool staged_reserve_file_ids(Destination *destination, size_t count, int64_t *first, Error *error) {
     Staged *staged = (Staged *)destination;
     Uuid taker = uuid_new();
     Buffer statements;
-    gather(staged, &statements);
+    staged_gather(staged, &statements);
     bool ok = sql_run(
         destination, error,
         "INSERT INTO _dray.file_ids (last_id, taken_by) SELECT coalesce(max(last_id), 0) + %I, %L FROM _dray.file_ids",
         (int64_t)count, taker.text);
     int64_t last;
-    if (transact(staged, ok, taker.text, "TRUE", error) != COMMIT_DONE ||
+    if (staged_transact(staged, ok, taker.text, "TRUE", error) != COMMIT_DONE ||
         !sql_read_integers(destination, &last, 1, error, "SELECT last_id FROM _dray.file_ids WHERE taken_by = %L",
                            taker.text))
         return false;
@@ -147,7 +129,7 @@ static CommitOutcome transact_at(Staged *staged, bool ok, const Commit *commit, 
     else
         sql_append(&guard, "%I", sequence);
     char *id = string_printf("%s_%s", commit->load_id, step);
-    CommitOutcome outcome = transact(staged, ok, id, buffer_string(&guard), error);
+    CommitOutcome outcome = staged_transact(staged, ok, id, buffer_string(&guard), error);
     if (outcome == COMMIT_FAILED && error->class == ERROR_CONFLICT)
         ledger_fail_conflict(commit->before->id, error);
     free(id);
@@ -170,11 +152,18 @@ static bool announce_change(Staged *staged, const Commit *commit, Error *error) 
     intent.after = &shape;
     intent.erasure = empties_first(staged, commit) ? ERASE_ROWS : ERASE_NOTHING;
     Buffer statements;
-    gather(staged, &statements);
+    staged_gather(staged, &statements);
     bool ok = set_sequence(destination, commit->before->id, commit->before->sequence + 1, error) &&
               ledger_retire_erased(destination, &intent, error) && commit_erase_rows(destination, &intent, error) &&
               (commit->erasure == ERASE_TABLE || ledger_record_shape(destination, &intent, error));
     return transact_at(staged, ok, commit, commit->before->sequence, "shape", error) == COMMIT_DONE;
+}
+
+/* Another run may have filled it since the announcement. */
+static bool drop_table(Staged *staged, const Commit *commit, Error *error) {
+    Buffer statements;
+    staged_gather(staged, &statements);
+    return staged_change(staged, drop_table_and_view(&staged->base, commit, error), commit, error);
 }
 
 /* Sets *sequence to where it leaves the table's. */
@@ -184,7 +173,7 @@ static bool change_table(Staged *staged, const Commit *commit, int64_t *sequence
     bool drops = commit->erasure == ERASE_TABLE, changes = drops || reshaping.is_needed;
     bool is_empty = !commit->before->has_rows || empties_first(staged, commit);
     bool ok = !changes || (announce_change(staged, commit, error) &&
-                           (!(drops || reshaping.replaces_bare) || drop_table_and_view(&staged->base, commit, error)) &&
+                           (!(drops || reshaping.replaces_bare) || drop_table(staged, commit, error)) &&
                            (drops || staged->operations->reshape(staged, commit, &reshaping, is_empty, error)));
     reshaping_free(&reshaping);
     *sequence = commit->before->sequence + changes;
@@ -258,7 +247,7 @@ CommitOutcome staged_publish(Destination *destination, const Commit *commit, Err
     free(staged->swept_table);
     staged->swept_table = NULL;
     Buffer statements;
-    gather(staged, &statements);
+    staged_gather(staged, &statements);
     CommitOutcome outcome =
         transact_at(staged, gather_commit(staged, commit, error), commit, sequence, "commit", error);
     if (outcome == COMMIT_DONE)
@@ -271,9 +260,9 @@ bool staged_resolve(Destination *destination, const Commit *commit, bool *done, 
     const Cancel *cancel = staged->cancel;
     staged->cancel = &(Cancel){.deadline = clock_steady() + 10 * MICROS_PER_MINUTE};
     Buffer statements;
-    gather(staged, &statements);
+    staged_gather(staged, &statements);
     bool ok = take_last_step(destination, commit, error);
-    ok = transact(staged, ok, uuid_new().text, "TRUE", error) == COMMIT_DONE &&
+    ok = staged_transact(staged, ok, uuid_new().text, "TRUE", error) == COMMIT_DONE &&
          ledger_has_commit(destination, commit, done, error);
     staged->cancel = cancel;
     return ok;

@@ -31,7 +31,7 @@ typedef struct Staging {
 typedef struct GuardedScript {
     const char *id;         /* unique to it: letters, digits, - and _ */
     const char *guard;      /* a condition */
-    const char *statements; /* each with its semicolon; none gives rows or changes a table's shape */
+    const char *statements; /* each with its semicolon; none gives rows */
 } GuardedScript;
 
 typedef struct StagedOperations {
@@ -64,8 +64,13 @@ typedef struct StagedOperations {
      * A column is retyped only if can_retype, or if it holds no value: it is FIELD_UNTYPED, or the table `is_empty`. */
     bool (*reshape)(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error);
 
-    /* Runs the statements as one transaction if the guard holds within it, and else fails with ERROR_CONFLICT. No two
-     * such transactions of one ledger, from any process, may both commit unless one saw all of the other. */
+    /* Runs statements that do change a table, if the guard holds right before them, and else fails with ERROR_CONFLICT.
+     */
+    bool (*change_if)(Staged *staged, const GuardedScript *script, Error *error);
+
+    /* Runs statements that change no table's shape as one transaction if the guard holds within it, and else fails with
+     * ERROR_CONFLICT. No two such transactions of one ledger, from any process, may both commit unless one saw all of
+     * the other. */
     CommitOutcome (*transact)(Staged *staged, const GuardedScript *script, Error *error);
 } StagedOperations;
 
@@ -110,3 +115,15 @@ bool staged_explain_failure(Destination *destination, const Commit *commit, Erro
 /* Drops the staging tables of the table that were planned at a sequence number that can no longer commit. A failure is
  * only worth a warning. */
 void staged_sweep(Staged *staged, const TableState *table);
+
+/* Appends, in the dialect, the condition that no other run has gone past the announcement of this commit's change. */
+void staged_append_announced(const Staged *staged, const Commit *commit, Buffer *guard);
+
+/* What is run on the destination from here on is gathered, for one of the next two to run if `ok`. */
+void staged_gather(Staged *staged, Buffer *statements);
+
+/* As a transaction, on the guard's condition, which is in standard SQL. */
+CommitOutcome staged_transact(Staged *staged, bool ok, const char *id, const char *guard, Error *error);
+
+/* As a change to the table, on the condition of staged_append_announced. */
+MUST_CHECK bool staged_change(Staged *staged, bool ok, const Commit *commit, Error *error);

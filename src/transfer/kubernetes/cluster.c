@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/http.h"
+#include "base/memory.h"
 #include "data/json_tree.h"
 
 #define STALL_SECONDS 30
@@ -61,7 +62,8 @@ static bool explain(const HttpCall *call, const json_t *reply, Error *error) {
                   "Kubernetes refused with the status %d: %s.", status, message ? message : "no reason given");
     error->retry = call->outcome == HTTP_COMPLETE ? status >= 500 || status == 429 : call->outcome != HTTP_UNTRUSTED;
     return (status == 401 || status == 403) &&
-           ADVISE(error, "The service's account must create, get and delete jobs, create secrets, and list pods.");
+           ADVISE(error,
+                  "The service's account must create, get, list and delete jobs, create secrets, and list pods.");
 }
 
 /* The token is read each time, since the kubelet renews it. */
@@ -94,4 +96,11 @@ bool cluster_call(const Cluster *cluster, const ClusterCall *call, const Cancel 
     http_client_free(client);
     arena_free(&arena);
     return ok;
+}
+
+bool cluster_delete_job(const Cluster *cluster, const char *name, const Cancel *cancel, Error *error) {
+    char *rest = string_printf("/%s?propagationPolicy=Background", name);
+    bool ok = cluster_call(cluster, &(ClusterCall){"DELETE", RESOURCE_JOBS, rest, NULL}, cancel, NULL, error);
+    free(rest);
+    return ok || error->class == ERROR_NOT_FOUND;
 }

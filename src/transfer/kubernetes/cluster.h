@@ -6,6 +6,10 @@
 #include "base/arena.h"
 #include "base/cancel.h"
 
+/* A Job's name is this and its run's id. */
+#define JOB_PREFIX "dray-"
+#define SERVICE_LABEL "dray-service"
+
 #define USUAL_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
 
 /* The caller fills in the first five, which are borrowed, and calls cluster_close. */
@@ -16,6 +20,7 @@ typedef struct Cluster {
     uint64_t shard_bytes;
     int64_t most_shards;
 
+    char service[17]; /* tells this service's Jobs from another's; set by reaper_start */
     const char *namespace, *ca_path, *token_path;
     const char *template; /* as text, since a tree cannot be shared */
     Arena arena;
@@ -38,3 +43,6 @@ typedef struct ClusterCall {
  */
 MUST_CHECK bool cluster_call(const Cluster *cluster, const ClusterCall *call, const Cancel *cancel, json_t **reply,
                              Error *error);
+
+/* With its pods and its Secret. One that is not there counts as deleted. */
+MUST_CHECK bool cluster_delete_job(const Cluster *cluster, const char *name, const Cancel *cancel, Error *error);

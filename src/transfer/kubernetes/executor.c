@@ -93,6 +93,9 @@ static bool follow(Job *job, Error *error) {
                       indexes ? indexes : "", why ? why : "no reason given");
             return ADVISE(error, "The run's log has each shard's last words.") || fail_for_now(error);
         }
+        /* A shard shows nothing between its commits, however long an object takes. */
+        if (json_integer_value(tree_get(job->stored, "status.ready")))
+            job->request->progress->alive_at = clock_steady();
         if (polls % POLLS_PER_COUNT == 0)
             count_progress(job->request);
         if (!cancel_sleep(job->request->cancel, POLL_INTERVAL, error) || (!look(job, error) && !error->retry))
@@ -134,10 +137,8 @@ static void clear_away(Job *job) {
     Cancel patience = {.deadline = clock_steady() + DELETION_PATIENCE};
     if (job->stored)
         gather_warnings(job, &patience);
-    const char *rest = arena_printf(&job->arena, "/%s?propagationPolicy=Background", job->name);
     Error error;
-    if (!cluster_call(job->cluster, &(ClusterCall){"DELETE", RESOURCE_JOBS, rest, NULL}, &patience, NULL, &error) &&
-        error.class != ERROR_NOT_FOUND)
+    if (!cluster_delete_job(job->cluster, job->name, &patience, &error))
         log_printf(job->request->log, LOG_WARNING, "Cannot delete the Job %s. %s", job->name, error.message);
 }
 
@@ -158,7 +159,7 @@ bool executor_load(const Cluster *cluster, const LoadRequest *request, const ato
     if (request->announced || destination_is_file(request->destination_url) || shard_obstacle(request->params))
         return load_run(request, report, error);
     Job job = {.cluster = cluster, .request = request};
-    job.name = arena_printf(&job.arena, "dray-%s", request->run_id);
+    job.name = arena_printf(&job.arena, JOB_PREFIX "%s", request->run_id);
     LoadRequest if_small = *request;
     if_small.hands_over_above = cluster->shard_bytes;
     bool ok = !request->takes_over || look(&job, error) || error->class == ERROR_NOT_FOUND;

@@ -15,7 +15,7 @@ metadata:
   name: {{ .Release.Name }}
   labels: {{- include "dray.labels" . | nindent 4 }}
 rules:
-  - { apiGroups: [batch], resources: [jobs], verbs: [create, get, delete] }
+  - { apiGroups: [batch], resources: [jobs], verbs: [create, get, list, delete] }
   - { apiGroups: [""], resources: [secrets], verbs: [create] }
   - { apiGroups: [""], resources: [pods], verbs: [list] }
 ---
