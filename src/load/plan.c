@@ -123,7 +123,8 @@ static bool consider(void *context, const Standing *standing, Error *error) {
     bool is_loaded = standing_is_loaded(standing);
     /* The same bytes may have come back since, and that entry is not the one to replace. */
     if (planner->run->is_repair)
-        return !is_loaded || standing->loaded.modified != standing->object.modified || add_pending(planner, standing, error);
+        return !is_loaded || standing->loaded.modified != standing->object.modified ||
+               add_pending(planner, standing, error);
     if (note->id && note->state != FILE_SKIPPED && !planner->run->request->rehearsal &&
         (!standing->is_listed || is_loaded) && !ledger_mark(&planner->gone, note->id, error))
         return false;
