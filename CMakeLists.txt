@@ -68,7 +68,8 @@ set_source_files_properties(src/api/console.c PROPERTIES COMPILE_OPTIONS --embed
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(dray ${cli_sources})
-target_link_libraries(dray PRIVATE dray_api)
+# The loader searches libraries in this order, and most of the 44,000 symbols that it binds at start are DuckDB's own.
+target_link_libraries(dray PRIVATE duckdb dray_api)
 
 # The only C++. The program loads it on first use, so that other commands do not wait for Arrow's 130 libraries.
 file(GLOB columnar_sources CONFIGURE_DEPENDS src/format/columnar/*.cc)
