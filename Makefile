@@ -76,15 +76,12 @@ browser: all .env/test.ready
 	@scripts/install-web-packages
 	@DRAY=build/dray "$(BUILD_ENV)/bin/npm" --prefix web test --silent
 
-# The tools' tests need no sanitizer, and those of faults preload a library of their own. Moving thirty transfers takes
-# too long under them. Of the others, `make test` has time for a sample under them, and runs the rest without.
-PLAIN_TESTS := tests/test_faults.py tests/test_demo.py tests/test_setup.py tests/test_moving_in.py
+# `make test` has time for a sample under the sanitizers, and runs the rest without.
 PYTEST = "$(TEST_ENV)/bin/pytest" -q -n $(JOBS)
 STORE_TESTS := $(patsubst %,tests/test_%.py,access arrivals console_api destinations notifications runs transfers)
-SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%)
+SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) -m "not plain"
 acceptance: all sanitized aids .env/test.ready
-	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS)
-	@DRAY=build/dray $(PYTEST) $(PLAIN_TESTS:%=--ignore=%) --sample=out
+	@DRAY=build/dray $(PYTEST) --sample=out
 	@DRAY=build/dray $(PYTEST) $(STORE_TESTS) -m service --shared_state
 	@$(SANITIZED_PYTEST) --sample=in
 

@@ -22,6 +22,10 @@ from tools import minio, postgres
 # Each of those has a target of its own in the Makefile.
 collect_ignore = ["clients", "kubernetes", "packages"]
 
+# The tools' tests need no sanitizer, and those of faults preload a library of their own. Moving thirty transfers takes
+# too long under them.
+PLAIN_MODULES = {"test_demo", "test_faults", "test_moving_in", "test_setup"}
+
 # It warns of each statement that it passes over unread.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 # It tells of each request to moto.
@@ -31,6 +35,8 @@ logging.getLogger("werkzeug").setLevel(logging.ERROR)
 def pytest_itemcollected(item):
     if {"serve", "replicas"} & set(item.fixturenames):
         item.add_marker("service")
+    if item.path.stem in PLAIN_MODULES:
+        item.add_marker("plain")
 
 
 def pytest_addoption(parser):
@@ -38,9 +44,15 @@ def pytest_addoption(parser):
     parser.addoption("--shared_state", action="store_true", help="keep the state of `serve` in PostgreSQL")
 
 
+def is_sampled(item):
+    return item.path.stem not in PLAIN_MODULES and zlib.crc32(item.nodeid.encode()) % 8 == 0
+
+
 def pytest_collection_modifyitems(config, items):
     if side := config.getoption("sample"):
-        items[:] = [item for item in items if (zlib.crc32(item.nodeid.encode()) % 8 == 0) == (side == "in")]
+        items[:] = [item for item in items if is_sampled(item) == (side == "in")]
+    # They are the longest. Started last, one would keep a core idle.
+    items.sort(key=lambda item: item.path.stem not in PLAIN_MODULES)
 
 
 @pytest.fixture(scope="session")

@@ -104,7 +104,7 @@ def test_shards_that_are_killed_at_random_moments_double_nothing(dray, stocked, 
 
 
 @pytest.mark.parametrize("warehouse", ["postgresql"], indirect=True)
-@pytest.mark.parametrize(("table", "code"), [("d.t", 1), ("d.other", 0)])
+@pytest.mark.parametrize(("table", "code"), [("d.t", 1), ("other.t", 0)])
 def test_a_second_attempt_ends_one_that_hangs_on_the_same_table(dray, stocked, warehouse, table, code):
     is_held, may_go = threading.Event(), threading.Event()
     stocked.script("get", lambda request: is_held.set() or (may_go.wait() and None))
