@@ -1,6 +1,7 @@
 """`dray backup` and `dray restore`, between both kinds of database."""
 
 import concurrent.futures
+import re
 import threading
 
 import pytest
@@ -8,6 +9,8 @@ from support.dray import Dray
 from support.replicas import place_dataset
 from support.samples import assert_says, loaded_numbers, numbers
 from support.service import CONFIGS, Api, Service, Transfer
+
+from tools.program import ROOT
 
 
 @pytest.fixture
@@ -74,3 +77,14 @@ def test_nothing_is_overwritten(dray, tmp_path):
     dray.run("backup", tmp_path)
     assert_says(dray.run("backup", tmp_path, code=1), "already holds a backup")
     assert_says(dray.run("restore", tmp_path, code=1), "already has users")
+
+
+def test_the_manual_s_copy_of_a_warehouse_goes_on_from_its_ledger(dray, s3, tmp_path):
+    [sql] = re.findall(r'dray query "(ATTACH .*)"', (ROOT / "docs/installing.md").read_text())
+    s3.put("acme", "in/1.csv", numbers(1))
+    dray.load("s3://acme/in/*")
+    dray.query(sql.replace("/backups", str(tmp_path)))
+    dray.destination = f"duckdb:{tmp_path}/warehouse.duckdb"
+    s3.put("acme", "in/2.csv", numbers(2))
+    assert dray.report("s3://acme/in/*")["files"] == 1
+    assert loaded_numbers(dray, "d.t_view") == [1, 2]
