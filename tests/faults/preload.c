@@ -132,9 +132,9 @@ REPLACE(int, unlink, const char *path) {
 
 /* DuckDB */
 
-/* A COMMIT that fails ends its transaction, one way or the other. */
+/* A COMMIT that fails ends its transaction, one way or the other. Before its USE, a connection may have no catalog. */
 static const char *statement_to_run(const char *sql) {
-#define FAILURE "SELECT error('the warehouse has failed')"
+#define FAILURE "SELECT system.main.error('the warehouse has failed')"
     Answer answer = ask("sql", sql);
     if (answer == FAIL_AFTER)
         return "COMMIT; " FAILURE;
