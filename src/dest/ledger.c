@@ -203,14 +203,15 @@ bool ledger_changed_since(Destination *destination, int64_t time, bool *changed,
 }
 
 bool ledger_sum_run(Destination *destination, const char *run_id, RunTotals *totals, Error *error) {
-    int64_t sums[5];
+    int64_t sums[6];
     if (!sql_read_integers(destination, sums, COUNT_OF(sums), error,
                            "SELECT count(*), sum(row_count), sum(size), count(CASE WHEN row_count = 0 THEN 1 END),"
-                           " sum(bad_records) FROM _dray.files WHERE run_id = %L AND state = 'loaded'",
+                           " sum(bad_records), count(CASE WHEN source_state = '" SOURCE_DELETED "' THEN 1 END)"
+                           " FROM _dray.files WHERE run_id = %L AND state = 'loaded'",
                            run_id))
         return false;
-    *totals =
-        (RunTotals){(uint64_t)sums[0], (uint64_t)sums[1], (uint64_t)sums[2], (uint64_t)sums[3], (uint64_t)sums[4]};
+    *totals = (RunTotals){(uint64_t)sums[0], (uint64_t)sums[1], (uint64_t)sums[2],
+                          (uint64_t)sums[3], (uint64_t)sums[4], (uint64_t)sums[5]};
     return true;
 }
 

@@ -37,7 +37,7 @@ MUST_CHECK bool ledger_read_files(Destination *destination, const LedgerScope *s
 MUST_CHECK bool ledger_changed_since(Destination *destination, int64_t time, bool *changed, Error *error);
 
 typedef struct RunTotals {
-    uint64_t files, rows, bytes, empty_files, bad_records;
+    uint64_t files, rows, bytes, empty_files, bad_records, deleted_sources;
 } RunTotals;
 
 /* What a run has loaded, into any table, and is still there. */

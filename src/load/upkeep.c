@@ -94,7 +94,11 @@ bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error
               ledger_sum_run(run.destination, request->run_id, &totals, error);
     run_close(&run);
     if (ok && totals.files > report->files) {
-        report->already_loaded -= MIN(report->already_loaded, totals.files - report->files);
+        /* What others committed was listed as already loaded, unless they deleted it. */
+        uint64_t others = totals.files - report->files;
+        uint64_t unlisted = totals.deleted_sources - MIN(totals.deleted_sources, report->deleted_sources);
+        report->already_loaded -= MIN(report->already_loaded, others - MIN(others, unlisted));
+        report->deleted_sources += unlisted;
         report->files = totals.files;
         report->rows = totals.rows;
         report->bytes = totals.bytes;

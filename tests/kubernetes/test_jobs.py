@@ -113,6 +113,14 @@ def test_the_run_has_the_failures_and_warnings_of_its_shards(dray, s3, site):
     assert len(site.kubelet.started) == 3
 
 
+def test_the_run_counts_the_sources_that_its_shards_deleted(dray, s3, site):
+    s3.put("acme", "in/kept.csv", numbers(-1))
+    dray.load("s3://acme/in/kept.csv", **DECLARED)
+    counters = site.service.transfer(SOURCE, params={**DECLARED, "delete_source_files": True}).run()["counters"]
+    assert [counters[name] for name in ("files", "deleted_sources", "already_loaded")] == [FILES, FILES, 1]
+    assert len(site.kubelet.started) == 3
+
+
 def test_cancelling_ends_the_pods(dray, s3, site, hold):
     make_table(dray, s3)
     transfer = site.service.transfer(SOURCE, params=DECLARED)
