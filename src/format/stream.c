@@ -51,7 +51,7 @@ bool stream_peek(Stream **stream, Text *head, Error *error) {
         replay->unread.size += size;
         replay->ended = size == 0;
     }
-    *head = replay->unread;
+    *head = (Text){replay->head, MIN(replay->unread.size, HEAD_SIZE)};
     return true;
 }
 

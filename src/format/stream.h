@@ -17,8 +17,8 @@ struct Stream {
 
 #define STREAM_MIN_READ 16
 
-/* Reads the first bytes of *stream and stacks a stream on it that gives them again. *head has 512 bytes or more unless
- * there are no more, and lasts as long as the stream. */
+/* Reads the first bytes of *stream and stacks a stream on it that gives them again. *head has 512 bytes unless there
+ * are fewer, however the reads fall, and lasts as long as the stream. */
 MUST_CHECK bool stream_peek(Stream **stream, Text *head, Error *error);
 
 /* Stacks a stream on *stream that first gives a copy of these bytes. */

@@ -254,7 +254,18 @@ static void names_the_encoding_that_was_detected(void **state) {
                    BYTES("\xFF\xFEs\0\x3D\xD8\n\0"));
 }
 
-/* Its headers and padding are valid UTF-8, and would load as cells. */
+static void takes_a_format_from_the_same_bytes_however_reads_fall(void **state) {
+    (void)state;
+    Buffer text = {0};
+    buffer_printf(&text, "PAR1\n%0510d\x02\n", 0);
+    for (size_t read_size = 1; read_size <= text.size; read_size++) {
+        Buffer out = decode(&(DecodeCase){"PAR1", "a late control character", "", NULL}, buffer_text(&text), read_size);
+        assert_true(text_starts_with(buffer_text(&out), "[000"));
+        buffer_free(&out);
+    }
+    buffer_free(&text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_member),
@@ -266,7 +277,7 @@ int main(void) {
         cmocka_unit_test(refuses_a_huge_xz_dictionary),
         cmocka_unit_test(decodes_characters),
         cmocka_unit_test(names_the_encoding_that_was_detected),
-
+        cmocka_unit_test(takes_a_format_from_the_same_bytes_however_reads_fall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
