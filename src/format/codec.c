@@ -47,10 +47,13 @@ static CodecStep gzip_step(void *state, Text *input, char *output, size_t capaci
     inflater->next_out = (uint8_t *)output;
     inflater->avail_out = (uint32_t)MIN(capacity, MAX_STEP);
     int status = gzip->in_header ? isal_read_gzip_header(inflater, &gzip->header) : isal_inflate(inflater);
+    /* After a failure its counts mean nothing. */
+    *size = status < 0 ? 0 : (size_t)((char *)inflater->next_out - output);
+    if (status < 0)
+        return CODEC_CORRUPT;
     gzip->in_header &= status != ISAL_DECOMP_OK;
     *input = text_after(*input, input->size - inflater->avail_in);
-    *size = (size_t)((char *)inflater->next_out - output);
-    return status < 0 ? CODEC_CORRUPT : inflater->block_state == ISAL_BLOCK_FINISH ? CODEC_MEMBER_ENDED : CODEC_MORE;
+    return inflater->block_state == ISAL_BLOCK_FINISH ? CODEC_MEMBER_ENDED : CODEC_MORE;
 }
 
 /* "BZh9" alone could begin a line of text, so the mark of a first block or of an empty stream must follow, for as far

@@ -112,6 +112,14 @@ static void fails_when_cut_inside_a_member(void **state) {
     }
 }
 
+/* ISA-L claims to have used more bytes of this than there are. */
+static void fails_on_a_corrupt_end_of_deflate(void **state) {
+    (void)state;
+    Text bytes = BYTES("\x1F\x8B\x08\0\0\0\0B\x02\xFFK_LATEST\xD4I\xE4\x96~\x9D\x0C\0\0\0");
+    for (size_t read_size = 1; read_size <= bytes.size; read_size++)
+        assert_true(fails(bytes, read_size));
+}
+
 static void a_flipped_bit_fails_or_changes_nothing(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(COMPRESSORS); i++) {
@@ -278,6 +286,7 @@ int main(void) {
         cmocka_unit_test(decodes_characters),
         cmocka_unit_test(names_the_encoding_that_was_detected),
         cmocka_unit_test(takes_a_format_from_the_same_bytes_however_reads_fall),
+        cmocka_unit_test(fails_on_a_corrupt_end_of_deflate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
