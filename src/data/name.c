@@ -38,14 +38,16 @@ static void append_cleaned(Text text, bool as_key, Buffer *out) {
         int32_t character;
         utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &character);
         CharacterKind kind = size > 0 ? kind_of(character) : KIND_OTHER;
-        if (kind == KIND_WORD) {
-            if (visible_gap || (gap && out->size > start))
-                buffer_append_char(out, '_');
-            if (as_key && character < 0x80)
-                buffer_append_char(out, (char)tolower(character));
-            else
-                buffer_append(out, text.data, (size_t)size);
+        /* The underscore takes a turn of its own, so that a name which was cut is not cut again elsewhere. */
+        if (kind == KIND_WORD && (visible_gap || (gap && out->size > start))) {
+            buffer_append_char(out, '_');
+            gap = visible_gap = false;
+            continue;
         }
+        if (kind == KIND_WORD && as_key && character < 0x80)
+            buffer_append_char(out, (char)tolower(character));
+        else if (kind == KIND_WORD)
+            buffer_append(out, text.data, (size_t)size);
         gap = kind != KIND_WORD;
         visible_gap = gap && (visible_gap || kind == KIND_OTHER);
         text = text_after(text, (size_t)MAX(size, 1));

@@ -98,6 +98,19 @@ static void cleans_names(void **state) {
     assert_false(name_is_reserved("src_row"));
 }
 
+static void a_long_name_is_cut_once(void **state) {
+    (void)state;
+    for (int size = 280; size < 300; size++) {
+        Buffer spelling = {0}, once = {0}, twice = {0};
+        buffer_printf(&spelling, "%0*d é z", size, 0);
+        name_clean(buffer_text(&spelling), &once);
+        name_clean(buffer_text(&once), &twice);
+        expect_text(&twice, buffer_string(&once), "a long name");
+        buffer_free(&spelling);
+        buffer_free(&once);
+    }
+}
+
 /* Describes the schema after a trip through its stored form, or gives the error. */
 static void describe_schema(const char *text, Buffer *out) {
     Schema parsed = {0}, again = {0};
@@ -156,6 +169,7 @@ int main(void) {
         cmocka_unit_test(quoted_json_reads_back),
         cmocka_unit_test(cleans_names),
         cmocka_unit_test(reads_schemas),
+        cmocka_unit_test(a_long_name_is_cut_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
