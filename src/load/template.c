@@ -43,10 +43,17 @@ static bool append_element(char letter, int64_t time, Buffer *out) {
     }
     if (!letter || !strchr("aAbBCdDeFgGhHIjklmMpPRSTuUVwWyYz%", letter))
         return false;
+    /* Early years are padded, so that they fit an outline. */
+    const char plain[] = {'%', letter, '\0'};
+    const char *format = letter == 'Y'   ? "%4Y"
+                         : letter == 'G' ? "%4G"
+                         : letter == 'C' ? "%2C"
+                         : letter == 'F' ? "%4Y-%m-%d"
+                                         : plain;
     const size_t longest = 32;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    out->size += strftime(buffer_reserve(out, longest), longest, (char[]){'%', letter, '\0'}, &civil);
+    out->size += strftime(buffer_reserve(out, longest), longest, format, &civil);
 #pragma GCC diagnostic pop
     return true;
 }

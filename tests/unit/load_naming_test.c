@@ -65,6 +65,15 @@ static void an_outline_fits_a_word_that_runs_into_letters(void **state) {
     buffer_free(&outline);
 }
 
+static void early_years_keep_their_width(void **state) {
+    (void)state;
+    Buffer text = {0};
+    Error error;
+    assert_true(template_expand("{run_time|\"%Y %G %C %F\"}", -710000 * MICROS_PER_DAY, &text, &error));
+    assert_string_equal(buffer_string(&text), "0026 0026 00 0026-02-01");
+    buffer_free(&text);
+}
+
 static void runtime_parameters_expand_in_utc(void **state) {
     (void)state;
     static const char *const CASES[][2] = {
@@ -95,9 +104,12 @@ static void runtime_parameters_expand_in_utc(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_short_pattern_matches_as_fnmatch_does),
-                                       cmocka_unit_test(no_key_that_matches_is_pruned),
-                                       cmocka_unit_test(an_outline_fits_a_word_that_runs_into_letters),
-                                       cmocka_unit_test(runtime_parameters_expand_in_utc)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_short_pattern_matches_as_fnmatch_does),
+        cmocka_unit_test(no_key_that_matches_is_pruned),
+        cmocka_unit_test(an_outline_fits_a_word_that_runs_into_letters),
+        cmocka_unit_test(runtime_parameters_expand_in_utc),
+        cmocka_unit_test(early_years_keep_their_width),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
