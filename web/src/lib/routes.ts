@@ -22,6 +22,11 @@ function currentSegments(): string[] {
   }
 }
 
+/** Spells out an address that was left short, unless the user has gone elsewhere since it was shown. */
+export function completeAddress(shown: string[], link: string): void {
+  if (currentSegments().join("/") === shown.join("/")) history.replaceState(null, "", link);
+}
+
 /** The decoded segments of the present address. */
 export function useSegments(): string[] {
   const [segments, setSegments] = useState(currentSegments);

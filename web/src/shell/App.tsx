@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { ME, type Me } from "../api/accounts";
 import { tokenEvents } from "../api/client";
 import { useGet } from "../lib/loading";
-import { linkTo, useSegments } from "../lib/routes";
+import { completeAddress, linkTo, useSegments } from "../lib/routes";
 import { Session, SessionContext } from "../lib/session";
 import { forgetToken, storedToken } from "../lib/token";
 import { PendingPage } from "../ui/Notice";
@@ -25,13 +25,14 @@ function signOut() {
 }
 
 function Console({ me, refresh }: { me: Me; refresh: () => void }) {
-  const [root, named, ...rest] = useSegments();
+  const segments = useSegments();
+  const [root, named, ...rest] = segments;
   const session = new Session(me, root === "projects" && named ? named : usualProject(me), refresh);
   const { project } = session;
   const [area = session.may("seeTransfers") ? "transfers" : "data", ...below] = rest;
   useEffect(() => {
     localStorage.setItem(LAST_PROJECT, project);
-    if (!rest.length) history.replaceState(null, "", linkTo(project, area));
+    if (!rest.length) completeAddress(segments, linkTo(project, area));
   }, [project, rest.length]);
   useEffect(() => scrollTo(0, 0), [area, below[0], below[2]]);
   return (
