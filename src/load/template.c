@@ -33,6 +33,17 @@ static bool take_offset(Text *text, int64_t *offset) {
     return text->data > start;
 }
 
+/* Early years are padded, so that they fit an outline. NULL for an element that has no year. */
+static const char *padded_format(char letter) {
+    switch (letter) {
+    case 'Y': return "%4Y";
+    case 'G': return "%4G";
+    case 'C': return "%2C";
+    case 'F': return "%4Y-%m-%d";
+    default: return NULL;
+    }
+}
+
 static bool append_element(char letter, int64_t time, Buffer *out) {
     time_t seconds = (time_t)floor_divide(time, MICROS_PER_SECOND);
     struct tm civil;
@@ -43,17 +54,12 @@ static bool append_element(char letter, int64_t time, Buffer *out) {
     }
     if (!letter || !strchr("aAbBCdDeFgGhHIjklmMpPRSTuUVwWyYz%", letter))
         return false;
-    /* Early years are padded, so that they fit an outline. */
     const char plain[] = {'%', letter, '\0'};
-    const char *format = letter == 'Y'   ? "%4Y"
-                         : letter == 'G' ? "%4G"
-                         : letter == 'C' ? "%2C"
-                         : letter == 'F' ? "%4Y-%m-%d"
-                                         : plain;
+    const char *padded = padded_format(letter);
     const size_t longest = 32;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    out->size += strftime(buffer_reserve(out, longest), longest, format, &civil);
+    out->size += strftime(buffer_reserve(out, longest), longest, padded ? padded : plain, &civil);
 #pragma GCC diagnostic pop
     return true;
 }

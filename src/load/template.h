@@ -21,8 +21,8 @@ MUST_CHECK bool template_expand_stretch(const char *text, int64_t run_time, Buff
 #define ANY_DIGIT '\1'
 #define ANY_WORD '\2'
 
-/* Appends what the text's expansions at all times have in common; but %s stands for ten digits, as from 2001 to 2286.
- */
+/* Appends what the text's expansions at all times have in common. %s stands for ten digits, as from 2001 to 2286: any
+ * number of them would take a table such as orders_2 for one of the template's. */
 MUST_CHECK bool template_outline(const char *text, Buffer *out, Error *error);
 
 bool template_has_parameters(Text text);

@@ -42,11 +42,7 @@ static void check_expansion(const char *template, int64_t run_time) {
     buffer_free(&earlier);
 }
 
-/* What a template gives at any time fits its outline, but for seconds that have more or fewer digits than today. */
 static void check_outline(const char *template, int64_t run_time) {
-    int64_t seconds = run_time / MICROS_PER_SECOND;
-    if (strstr(template, "%s") && (strpbrk(template, "+-") || seconds < 1000000000 || seconds > 9999999999))
-        return;
     Buffer text = {0}, outline = {0};
     Error error;
     if (template_outline(template, &outline, &error) && template_expand(template, run_time, &text, &error) &&
@@ -54,6 +50,17 @@ static void check_outline(const char *template, int64_t run_time) {
         REQUIRE(wildcard_matches(buffer_string(&outline), buffer_string(&text)));
     buffer_free(&text);
     buffer_free(&outline);
+}
+
+/* What a template gives at any time fits its outline. Where %s may not have ten digits, %S takes its place. */
+static void check_outlines(const char *template, int64_t run_time) {
+    int64_t seconds = run_time / MICROS_PER_SECOND;
+    bool has_ten_digits = !strpbrk(template, "+-") && seconds >= 1000000000 && seconds <= 9999999999;
+    char *copy = string_printf("%s", template);
+    for (char *at = copy; !has_ten_digits && (at = strstr(at, "%s"));)
+        at[1] = 'S';
+    check_outline(copy, run_time);
+    free(copy);
 }
 
 static void check_duration(const char *text) {
@@ -105,7 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(strpbrk(template, (const char[]){ANY_DIGIT, ANY_WORD, '\0'}) ||
             wildcard_matches(template, key) == matches_by_definition(template, text_of(key)));
     check_expansion(template, run_time);
-    check_outline(template, run_time);
+    check_outlines(template, run_time);
     check_duration(lookback);
     check_table_name(template, run_time);
     check_selector(&params, run_time, key);
