@@ -138,3 +138,20 @@ def test_an_import_takes_the_permissions_of_what_it_makes(service):
     keyed, assuming = (Transfer(service.admin, result).get()["params"] for result in results[1:])
     assert (keyed["secret_access_key"], keyed.get("on_bad_file")) == ("********", None)
     assert assuming.keys() & (KEYS | role).keys() == role.keys()
+
+
+def test_the_next_steps_of_a_dated_transfer_run_as_they_are_printed(dray, service, bucket, tmp_path):
+    for day in 28, 29, 30, 31:
+        bucket.put(f"202401{day}/a.csv", f"{day}\n")
+    config = exported("Daily", bucket.url("{run_date}/*"), params=KEYS, schedule="every day 03:00")
+    [result] = import_file(dray, tmp_path / "list.json", config)
+    dray.run("query", "CREATE TABLE d.t (n BIGINT)")
+    assert steps(result) == ["ADOPT", "ENABLE", "BACKFILL"]
+    for step in result["nextSteps"]:
+        words = step["command"].replace("=TIME", "=2024-01-30").split()[1:]
+        dray.run(*words, *["--wait"] * (step["action"] == "BACKFILL"))
+    assert sorted(run["runTime"] for run in Transfer(service.admin, result).runs()) == [
+        "2024-01-30T03:00:00Z",
+        "2024-01-31T03:00:00Z",
+    ]
+    assert dray.rows() == [("30",), ("31",)]

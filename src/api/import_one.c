@@ -197,7 +197,7 @@ static json_t *next_steps(Item *item) {
         return steps;
     add_step(steps, "ENABLE", update, name, "--disabled=false");
     if (is_dated(item, PARAM_DATA_PATH))
-        add_step(steps, "BACKFILL", "mk --transfer_run", name, "--start_time=TIME --end_time=NOW");
+        add_step(steps, "BACKFILL", "mk --transfer_run", name, "--start_time=TIME --end_time=now");
     return steps;
 }
 

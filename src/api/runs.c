@@ -63,12 +63,18 @@ static bool read_pair(Call *call, json_t *object, const char *const names[2], js
     return true;
 }
 
+static bool read_end_time(const Call *call, const char *name, json_t *value, int64_t *time, Error *error) {
+    *time = service_now(call->service);
+    return (json_is_string(value) && text_is_word(text_of(json_string_value(value)), "now")) ||
+           read_time(name, value, time, error);
+}
+
 static bool backfill(Call *call, json_t *times, bool includes_end, Error *error) {
     static const char *const NAMES[] = {"startTime", "endTime"};
     Backfill range = {.includes_end = includes_end};
     json_t *values[2];
     return read_pair(call, times, NAMES, values, error) && read_time(NAMES[0], values[0], &range.start, error) &&
-           read_time(NAMES[1], values[1], &range.end, error) &&
+           read_end_time(call, NAMES[1], values[1], &range.end, error) &&
            manual_backfill(call->service, call->db, &call->config, &range, call_begin_list(call, "runs"), error) &&
            call_end_list(call, NULL);
 }

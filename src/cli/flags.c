@@ -80,7 +80,7 @@ const Flag FLAGS[] = {
     [FLAG_EXPECT_FILE_WITHIN] = {"expect_file_within", "DURATION",
         .help = "Notify when runs have found no new object for this long, such as 26h, and when one comes."},
     [FLAG_START_TIME] = {"start_time", "TIME", .help = "Backfill: a run for each scheduled time from this one on."},
-    [FLAG_END_TIME] = {"end_time", "TIME", .help = "Backfill: and before this one."},
+    [FLAG_END_TIME] = {"end_time", "TIME", .help = "Backfill: and before this one, which may be now."},
     [FLAG_WAIT] = {"wait", .help = "Wait until the runs have ended, and fail unless all succeeded."},
     [FLAG_FILTER] = {"filter", "KEY:VALUES", .help = "Of runs, such as states:FAILED,CANCELLED."},
     [FLAG_MESSAGE_TYPE] = {"message_type", "KEY:VALUES", .help = "Of a log, such as messageTypes:WARNING,ERROR."},
