@@ -21,6 +21,7 @@ dependencies:
   - fastavro=1.12.1
   - cramjam=2.11.0
   - zstandard=0.25.0
+  - zsh=5.9
   - ruff=0.16.9
   - mypy=1.20.0
   - clang-format=22.1.0

@@ -1,9 +1,13 @@
 """The configuration file, the man page, completion, and the files in packaging/ that need no package to be tested."""
 
+import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+from support.dray import TIMEOUT_SECONDS
 from support.samples import assert_says
 
 from tools.program import ROOT
@@ -67,6 +71,36 @@ def test_bash_completes(dray, words, offered):
     script = f'COMP_WORDS=(dray {words}); COMP_CWORD={len(words.split())}; _dray; echo "${{COMPREPLY[@]}}"'
     command = ["bash", "-c", dray.run("help", "bash").stdout + script]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == offered
+
+
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("prev", "preview "),
+        ("load --shar", "load --shard="),
+        ("load --on_bad_file=A", "load --on_bad_file=ABORT "),
+        ("serve --tls_key=_dr", "serve --tls_key=_dray "),
+        ("load --destination=N", "load --destination=N"),
+        ("undo --run=I", "undo --run=I"),
+    ],
+)
+def test_zsh_completes(dray, tmp_path, typed, completed):
+    """zsh completes only on a terminal. Enter prints the line, in place of running it."""
+    (tmp_path / "_dray").write_text(dray.run("help", "zsh").stdout)
+    (tmp_path / ".zshrc").write_text(
+        "fpath=($PWD $fpath); autoload compinit; compinit -uD; accept() { print -rn $BUFFER >line; exit }\n"
+        "zle -N accept-line accept"
+    )
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, f"dray {typed}\t\n".encode())
+    zsh, streams = Path(sys.executable).with_name("zsh"), dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    environment = {"HOME": tmp_path, "TERM": "dumb"}
+    subprocess.run(
+        [zsh, "-d"], cwd=tmp_path, env=environment, start_new_session=True, timeout=TIMEOUT_SECONDS, **streams
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert (tmp_path / "line").read_text() == f"dray {completed}"
 
 
 def test_the_packages_have_the_versions_of_the_build(dray):

@@ -118,7 +118,7 @@ typedef enum FlagId {
 
 typedef struct Flag {
     const char *name;
-    const char *value; /* a word for it in help; NULL for a switch */
+    const char *value; /* a word for it in help, or its literal choices with | between; NULL for a switch */
     const char *help;
     const char *alias;
     char letter;
