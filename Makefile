@@ -105,6 +105,7 @@ test-kubernetes: all .env/test.ready .env/kubernetes.ready
 
 soak: all aids .env/test.ready
 	@PYTHONPATH=tests "$(TEST_ENV)/bin/python" -m faults $(SOAK_FLAGS)
+	@$(if $(SOAK_FLAGS),,DRAY=build/dray $(PYTEST) -m soak --soak)
 
 test-races: all build/races/build.ninja .env/test.ready
 	@"$(BUILD_ENV)/bin/ninja" -C build/races dray

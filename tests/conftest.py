@@ -32,27 +32,40 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 
+def is_plain(item):
+    return item.path.stem in PLAIN_MODULES or "is_soak" in item.fixturenames
+
+
 def pytest_itemcollected(item):
     if {"serve", "replicas"} & set(item.fixturenames):
         item.add_marker("service")
-    if item.path.stem in PLAIN_MODULES:
+    if "is_soak" in item.fixturenames:
+        item.add_marker("soak")
+    if is_plain(item):
         item.add_marker("plain")
 
 
 def pytest_addoption(parser):
     parser.addoption("--sample", choices=["in", "out"], help="run only the tests in, or out of, a fixed eighth")
     parser.addoption("--shared_state", action="store_true", help="keep the state of `serve` in PostgreSQL")
+    parser.addoption("--soak", action="store_true", help="run the tests that take `is_soak` at their full size")
 
 
 def is_sampled(item):
-    return item.path.stem not in PLAIN_MODULES and zlib.crc32(item.nodeid.encode()) % 8 == 0
+    return not is_plain(item) and zlib.crc32(item.nodeid.encode()) % 8 == 0
 
 
 def pytest_collection_modifyitems(config, items):
     if side := config.getoption("sample"):
         items[:] = [item for item in items if is_sampled(item) == (side == "in")]
     # They are the longest. Started last, one would keep a core idle.
-    items.sort(key=lambda item: item.path.stem not in PLAIN_MODULES)
+    items.sort(key=lambda item: not is_plain(item))
+
+
+@pytest.fixture(scope="session")
+def is_soak(request):
+    """Whether a test that has a short version for `make test` runs at its full size, for `make soak`."""
+    return request.config.getoption("soak")
 
 
 @pytest.fixture(scope="session")
