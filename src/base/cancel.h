@@ -6,12 +6,19 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/heartbeat.h"
 
 typedef struct Cancel {
     atomic_bool requested;
     int64_t deadline; /* by clock_steady, from which it counts as requested; 0 for none. Set before it is shared. */
     const atomic_bool *also; /* another reason to stop, or NULL. Likewise. */
+    Heartbeat *heartbeat;    /* where the work shows that it has not stalled, or NULL. Likewise. */
 } Cancel;
+
+/* Accepts NULL. */
+static inline Heartbeat *cancel_heartbeat(const Cancel *cancel) {
+    return cancel ? cancel->heartbeat : NULL;
+}
 
 static inline void cancel_request(Cancel *cancel) {
     atomic_store(&cancel->requested, true);

@@ -11,5 +11,4 @@ typedef struct Progress {
     _Atomic uint64_t listed;
     _Atomic uint64_t files, total_files;
     _Atomic uint64_t bytes, total_bytes; /* as stored */
-    _Atomic int64_t alive_at;            /* by clock_steady, when work that these cannot show was last seen; or 0 */
 } Progress;

@@ -14,6 +14,7 @@ typedef struct Execution {
     json_t *announced; /* of a run for events: an object whose members are the keys */
     bool is_resumed;
     Cancel cancel;
+    Heartbeat heartbeat;
     atomic_bool is_disowned; /* another replica has the run now */
     Progress progress;
     RunLog log;

@@ -16,6 +16,7 @@
 #define BACKOFF_FACTOR 4
 #define LONGEST_BACKOFF MICROS_PER_HOUR
 #define PROGRESS_INTERVAL (500 * MICROS_PER_MILLISECOND)
+#define PROBES_PER_STALL 4
 
 struct Worker {
     Execution run;
@@ -52,6 +53,10 @@ Worker *worker_start(Service *service, Claim *claim) {
     *run = (Execution){service, claim->config, .run_time = claim->run_time, .announced = json_incref(claim->announced),
                        .is_resumed = claim->is_resumed};
     claim->config = (Config){0};
+    run->cancel.heartbeat = &run->heartbeat;
+    run->heartbeat.probe_time = clock_steady();
+    run->heartbeat.probe_interval =
+        MIN(service->options.stall_seconds, INT32_MAX) * MICROS_PER_SECOND / PROBES_PER_STALL;
     run->run_id = arena_string(&run->config.arena, claim->run_id);
     run_log_init(&run->log, service, run->run_id);
     event_log(LOG_INFO, "run_started", json_pack("{ss ss}", "transfer", config_name(&run->config), "run", run->run_id));
@@ -77,7 +82,7 @@ static bool watch_progress(Worker *worker, Database *db, Error *error) {
     json_t *progress = progress_to_json(&worker->run.progress);
     if (still < PROGRESS_INTERVAL || json_equal(progress, worker->stored_progress)) {
         json_decref(progress);
-        worker->has_stalled |= MIN(still, clock_steady() - worker->run.progress.alive_at) / MICROS_PER_SECOND >=
+        worker->has_stalled |= MIN(still, heartbeat_silence(&worker->run.heartbeat)) / MICROS_PER_SECOND >=
                                worker->run.service->options.stall_seconds;
         return true;
     }

@@ -95,7 +95,7 @@ static bool follow(Job *job, Error *error) {
         }
         /* A shard shows nothing between its commits, however long an object takes. */
         if (json_integer_value(tree_get(job->stored, "status.ready")))
-            job->request->progress->alive_at = clock_steady();
+            heartbeat_beat(cancel_heartbeat(job->request->cancel));
         if (polls % POLLS_PER_COUNT == 0)
             count_progress(job->request);
         if (!cancel_sleep(job->request->cancel, POLL_INTERVAL, error) || (!look(job, error) && !error->retry))
