@@ -1,16 +1,9 @@
 import { defineConfig } from "@playwright/test";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 
 function findChromium(): string {
-  const folders = process.env.PATH?.split(delimiter) ?? [];
-  const onPath = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = (process.env.CHROMIUM ? [process.env.CHROMIUM] : onPath).find(existsSync);
-  if (found) return found;
-  console.error(
-    "The console's tests need Chromium. Install it (apt-get install chromium), or set CHROMIUM to its path.",
-  );
-  process.exit(1);
+  return execFileSync(join(import.meta.dirname, "../scripts/find-chromium"), { encoding: "utf8" }).trim();
 }
 
 const OFF_THE_NETWORK = [
