@@ -65,10 +65,10 @@ class Feed:
         if self.files >= FILES_KEPT:
             self.store.delete("acme", self.key(self.files - FILES_KEPT))
         self.files += 1
-        self.path = f"/v1/{self.transfer.start()[0]['name']}"
+        self.run = self.transfer.start()[0]
 
-    def finish(self):
-        run = eventually(lambda: "endTime" in (run := self.service.admin.get(self.path)) and run)
+    def check_run(self):
+        run = eventually(lambda: "endTime" in (run := self.service.admin.get(f"/v1/{self.run['name']}")) and run)
         assert run["state"] == "SUCCEEDED", run
 
     def check_rows(self):
@@ -87,14 +87,28 @@ def usage(service):
     }
 
 
+def do_runs(service, feeds):
+    """One of each. It waits by the log, since the threads of requests would come between those of the runs."""
+    start = service.log_file.stat().st_size
+
+    def have_ended():
+        assert service.process.poll() is None, "The service has died."
+        with service.log_file.open("rb") as log:
+            log.seek(start)
+            return log.read().count(b'"run_ended"') == len(feeds)
+
+    for feed in feeds:
+        feed.start()
+    eventually(have_ended)
+    for feed in feeds:
+        feed.check_run()
+
+
 def least_usage(service, feeds, rounds):
     """The least of each after any round, since work that is just ending and caches come and go."""
     samples = []
     for _ in range(rounds):
-        for feed in feeds:
-            feed.start()
-        for feed in feeds:
-            feed.finish()
+        do_runs(service, feeds)
         samples.append(usage(service))
     return {name: min(sample[name] for sample in samples) for name in samples[0]}
 
@@ -102,7 +116,8 @@ def least_usage(service, feeds, rounds):
 @pytest.mark.parametrize("suffix", ["parquet", "orc"])
 def test_the_columnar_module_outlives_the_run_that_loaded_it(s3, service, suffix):
     feed = Feed(service, s3, "d", suffix)
-    least_usage(service, [feed], 5)
+    for _ in range(6):
+        do_runs(service, [feed])
     feed.check_rows()
 
 

@@ -86,7 +86,8 @@ bool call_select(Call *call, const char *sql, const char *default_dataset, Schem
                  Error *error) {
     if (strlen(sql) > LONGEST_SQL)
         return FAIL(error, ERROR_USAGE, "The SQL is longer than 1 MiB.");
-    UserQuery query = {sql, call->project, default_dataset, may_read, call};
+    bool is_administrator = caller_may(&call->caller, PERMISSION_PROJECTS_SET_IAM_POLICY, call->project, NULL);
+    UserQuery query = {sql, call->project, default_dataset, may_read, call, is_administrator};
     Destination *destination = NULL;
     bool ok = (call->destination || destination_of_sql(call->db, call->project, sql, default_dataset, &call->arena,
                                                        &call->destination, error)) &&

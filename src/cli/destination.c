@@ -1,4 +1,5 @@
 /* dray destination */
+#include "dest/destination.h"
 #include "cli/actions.h"
 #include "cli/console.h"
 #include "cli/request.h"
@@ -52,6 +53,30 @@ static void print_step(void *steps, const char *step) {
     }
 }
 
+static bool allow_reading(void *context, const char *dataset, Error *error) {
+    (void)context, (void)dataset, (void)error;
+    return true;
+}
+
+static bool check_reader(const ProofRequest *request, Arena *arena, Error *error) {
+    AddressFacts facts;
+    if (!destination_inspect(request->destination_url, arena, &facts, error))
+        return false;
+    if (!facts.reader)
+        return true;
+    DestinationOptions options = {request->destination_url, ACCESS_READ, request->cancel, request->log, NULL};
+    Destination *destination = NULL;
+    Schema columns = {0};
+    bool ok = destination_open(&options, &destination, error) &&
+              destination->driver->select(destination, &(UserQuery){"SELECT 1", "", .may_read = allow_reading},
+                                          &columns, &(RowSink){0}, error);
+    schema_free(&columns);
+    destination_close(destination);
+    if (ok)
+        request->report(request->context, "The reader signs in");
+    return ok;
+}
+
 static bool check(Invocation *invocation, Error *error) {
     static const ObjectColumn COLUMNS[] = {{"passed", "passed"}, {0}};
     if (client_remote_url(invocation))
@@ -61,7 +86,8 @@ static bool check(Invocation *invocation, Error *error) {
     json_t *steps = invocation->format == OUTPUT_PRETTY ? NULL : json_array();
     ProofRequest request = {NULL, console_catch_interrupts(), &CONSOLE_LOG, print_step, steps};
     bool ok = find_destination(invocation, (Subject){0}, &request.destination_url, error) &&
-              proof_run(&request, error) && (!steps || output_objects(invocation->format, steps, COLUMNS, error));
+              check_reader(&request, &invocation->arena, error) && proof_run(&request, error) &&
+              (!steps || output_objects(invocation->format, steps, COLUMNS, error));
     json_decref(steps);
     return ok;
 }
@@ -79,6 +105,8 @@ const Command DESTINATION_COMMAND = {
     .usage = "add NAME URL\nupdate NAME URL\nls\ncheck NAME|URL\nrm NAME",
     .details = "A URL begins with postgresql://, redshift://, snowflake://, bigquery:// or duckdb:, and is stored\n"
                "encrypted. `check` loads a few files into a dataset of its own, reads them back, and removes it.\n"
+               "In PostgreSQL, Redshift and Snowflake, SQL through the API runs as the URL's reader_user. Without\n"
+               "one, only the project's administrators may run it.\n"
                "\n"
                "Examples:\n"
                "  dray destination add shop env:DATABASE_URL && dray destination check shop\n"

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "data/batch.h"
 #include "dest/dialect.h"
+#include "dest/user_query.h"
 
 typedef enum DestinationAccess {
     ACCESS_READ,  /* a write fails with ERROR_READ_ONLY; nothing is created */
@@ -40,6 +41,7 @@ typedef struct AddressFacts {
     const char *shown;      /* the URL without its secrets */
     const char *origins[4]; /* SCHEME://HOST[:PORT] of each server that it makes dray call; the rest are NULL */
     const char *borrowed;   /* what it takes from this machine, such as a file or an identity; or NULL */
+    const char *reader;     /* the read-only user that it names for SQL through the API; or NULL */
 } AddressFacts;
 
 /* What the catalog says of one name. Zeroed is ready; its owner frees the columns, whose arena has the strings. */
@@ -70,17 +72,6 @@ typedef struct RowSink {
     bool (*row)(void *context, const Text *values, size_t count, Error *error);
     void *context;
 } RowSink;
-
-/* SQL from someone who may not touch the server. Borrowed. */
-typedef struct UserQuery {
-    const char *sql;
-    const char *project;         /* which may begin a name in backticks */
-    const char *default_dataset; /* of tables that are named without one; may be NULL */
-
-    /* Asked for each table that it names. `dataset` is NULL for one that tells of all datasets. */
-    bool (*may_read)(void *context, const char *dataset, Error *error);
-    void *context;
-} UserQuery;
 
 typedef enum StageKind { STAGE_ROWS, STAGE_FILES, STAGE_REJECTS } StageKind;
 

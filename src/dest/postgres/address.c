@@ -29,6 +29,37 @@ static const char *find_borrowed(const PQconninfoOption *options, Arena *arena) 
     return value_of(options, "user") && value_of(options, "password") ? NULL : "its own user or password";
 }
 
+/* libpq lets a password hold a question mark. */
+static const char *find_query(const char *url) {
+    const char *authority = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
+    const char *at = authority + strcspn(authority, "@/");
+    return strchrnul(*at == '@' ? at : authority, '?');
+}
+
+/* To libpq, a user and a password among the settings override those before the host. */
+bool pg_split_logins(const char *url, Arena *arena, PgLogins *logins, Error *error) {
+    const char *query = find_query(url), *user = NULL, *password = NULL;
+    const char *own = arena_text(arena, text_between(url, query));
+    char separator = '?';
+    for (char *rest = *query ? arena_string(arena, query + 1) : NULL, *pair; (pair = strsep(&rest, "&"));) {
+        if (text_starts_with(text_of(pair), "reader_user=")) {
+            user = strchr(pair, '=') + 1;
+        } else if (text_starts_with(text_of(pair), "reader_password=")) {
+            password = strchr(pair, '=') + 1;
+        } else if (*pair) {
+            own = arena_printf(arena, "%s%c%s", own, separator, pair);
+            separator = '&';
+        }
+    }
+    *logins = (PgLogins){own, NULL};
+    if (!user && !password)
+        return true;
+    if (!user || !*user || !password || !*password)
+        return FAIL(error, ERROR_USAGE, "The destination's reader needs both reader_user and reader_password.");
+    logins->reader = arena_printf(arena, "%s%cuser=%s&password=%s", own, separator, user, password);
+    return true;
+}
+
 bool pg_inspect(const char *url, const char *scheme, const char *port, Arena *arena, AddressFacts *facts,
                 Error *error) {
     /* libpq's message quotes the URL. */
@@ -50,5 +81,32 @@ bool pg_inspect(const char *url, const char *scheme, const char *port, Arena *ar
     facts->borrowed = find_borrowed(options, arena);
     buffer_free(&shown);
     PQconninfoFree(options);
+    return true;
+}
+
+static const char *user_of(const char *url, Arena *arena) {
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    const char *user = options ? arena_string(arena, value_of(options, "user")) : NULL;
+    PQconninfoFree(options);
+    return user;
+}
+
+bool pg_inspect_reader(PgLogins logins, Arena *arena, AddressFacts *facts, Error *error) {
+    if (!logins.reader)
+        return true;
+    const char *own = user_of(logins.own, arena);
+    facts->reader = user_of(logins.reader, arena);
+    if (!facts->reader)
+        return FAIL(error, ERROR_USAGE,
+                    "In reader_user and reader_password, write %%, & and = as %%25, %%26 and %%3D.");
+    if (own && strcmp(own, facts->reader) == 0) {
+        error_set(error, ERROR_USAGE, "The destination's reader_user is the user who loads.");
+        return ADVISE(error, "Name one who can only read.");
+    }
+    Buffer shown = {0};
+    buffer_printf(&shown, "%s?reader_user=", facts->shown);
+    url_append_value(&shown, text_of(facts->reader));
+    facts->shown = arena_text(arena, buffer_text(&shown));
+    buffer_free(&shown);
     return true;
 }

@@ -48,7 +48,8 @@ static bool postgres_query(Destination *destination, const char *sql, const RowS
 
 static bool postgres_select(Destination *destination, const UserQuery *query, Schema *columns, const RowSink *sink,
                             Error *error) {
-    return pg_select(destination, link_of(destination), query, columns, sink, error);
+    return pg_select(link_of(destination), ((Postgres *)destination)->logins.reader, destination->driver->dialect,
+                     query, columns, sink, error);
 }
 
 static bool begin(Destination *destination, Error *error) {
@@ -61,7 +62,7 @@ static void postgres_abort(Destination *destination) {
 
 static void postgres_close(Destination *destination) {
     pg_close(link_of(destination));
-    free(((Postgres *)destination)->url);
+    arena_free(&((Postgres *)destination)->arena);
     buffer_free(&((Postgres *)destination)->setup);
     free(destination);
 }
@@ -77,7 +78,10 @@ static bool prepare_ledger(Destination *destination, Error *error) {
 }
 
 static bool postgres_inspect(const char *url, Arena *arena, AddressFacts *facts, Error *error) {
-    return pg_inspect(url, "postgresql", "5432", arena, facts, error);
+    PgLogins logins;
+    return pg_split_logins(url, arena, &logins, error) &&
+           pg_inspect(logins.own, "postgresql", "5432", arena, facts, error) &&
+           pg_inspect_reader(logins, arena, facts, error);
 }
 
 extern const DestinationDriver POSTGRES_DRIVER;
@@ -89,16 +93,17 @@ static bool postgres_open(const DestinationOptions *options, const char *address
                                          [ACCESS_LOAD] = LOAD_SESSION,
                                          [ACCESS_SERVE] = READ_SESSION};
     Postgres *postgres = NEW(Postgres);
-    *postgres =
-        (Postgres){{.driver = &POSTGRES_DRIVER}, .log = options->log, .url = string_printf("postgresql:%s", address)};
+    *postgres = (Postgres){{.driver = &POSTGRES_DRIVER}, .log = options->log};
     sql_append(&postgres->setup, options->holder ? "%S; SET application_name = %L" : "%S", SETUPS[options->access],
                options->holder);
-    postgres->link = (PgLink){"PostgreSQL", postgres->url, buffer_string(&postgres->setup), .cancel = options->cancel};
-    Arena arena = {0};
-    bool ok = postgres_inspect(postgres->url, &arena, &(AddressFacts){0}, error) &&
-              pg_connect(&postgres->link, error) &&
-              (options->access != ACCESS_LOAD || prepare_ledger(&postgres->base, error));
-    arena_free(&arena);
+    Arena *arena = &postgres->arena;
+    const char *url = arena_printf(arena, "postgresql:%s", address);
+    bool ok = postgres_inspect(url, arena, &(AddressFacts){0}, error) &&
+              pg_split_logins(url, arena, &postgres->logins, error);
+    postgres->link =
+        (PgLink){"PostgreSQL", postgres->logins.own, buffer_string(&postgres->setup), .cancel = options->cancel};
+    ok = ok && pg_connect(&postgres->link, error) &&
+         (options->access != ACCESS_LOAD || prepare_ledger(&postgres->base, error));
     if (ok)
         *destination = &postgres->base;
     else

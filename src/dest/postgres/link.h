@@ -18,9 +18,21 @@ typedef struct PgLink {
     char sql_state[6]; /* of the latest failure; empty if the server gave none */
 } PgLink;
 
+/* The URLs with which to sign in, as libpq takes them. */
+typedef struct PgLogins {
+    const char *own;
+    const char *reader; /* or NULL */
+} PgLogins;
+
+/* Takes the settings reader_user and reader_password out of a URL. Fails with ERROR_USAGE. */
+MUST_CHECK bool pg_split_logins(const char *url, Arena *arena, PgLogins *logins, Error *error);
+
 /* Reads a URL as libpq would. Fails with ERROR_USAGE. Origins get this scheme, and this port unless they have one. */
 MUST_CHECK bool pg_inspect(const char *url, const char *scheme, const char *port, Arena *arena, AddressFacts *facts,
                            Error *error);
+
+/* Adds the reader, if there is one, to the facts of the own URL. Fails with ERROR_USAGE. */
+MUST_CHECK bool pg_inspect_reader(PgLogins logins, Arena *arena, AddressFacts *facts, Error *error);
 
 /* Connects, unless it is connected or pinned. */
 MUST_CHECK bool pg_connect(PgLink *link, Error *error);
@@ -48,10 +60,12 @@ void pg_interrupt(PgLink *link);
 /* As DestinationDriver.query. */
 MUST_CHECK bool pg_query(PgLink *link, const char *sql, const RowSink *sink, Error *error);
 
-/* As DestinationDriver.select, for the destination whose link it is. What a statement reads cannot be told, so it takes
- * the right to read the whole project. */
-MUST_CHECK bool pg_select(Destination *destination, PgLink *link, const UserQuery *query, Schema *columns,
-                          const RowSink *sink, Error *error);
+/* The same for the unnamed statement that was prepared last. */
+MUST_CHECK bool pg_query_prepared(PgLink *link, const RowSink *sink, Error *error);
+
+/* As DestinationDriver.select, for the destination whose link is `own`. `reader_url` may be NULL. */
+MUST_CHECK bool pg_select(const PgLink *own, const char *reader_url, const SqlDialect *dialect, const UserQuery *query,
+                          Schema *columns, const RowSink *sink, Error *error);
 
 /* Ends the transaction, and unpins the link. */
 CommitOutcome pg_commit(PgLink *link, Error *error);

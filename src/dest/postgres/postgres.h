@@ -7,7 +7,8 @@ typedef struct Postgres {
     Destination base;
     PgLink link;
     const Log *log;
-    char *url;
+    PgLogins logins;
+    Arena arena;
     Buffer setup;
 } Postgres;
 

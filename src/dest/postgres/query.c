@@ -55,11 +55,9 @@ static bool deliver(Delivery *delivery, const PGresult *result, Error *error) {
     return !sink || !sink->row || send_rows(result, sink, error);
 }
 
-bool pg_query(PgLink *link, const char *sql, const RowSink *sink, Error *error) {
-    if (!pg_send(link, sql, error))
-        return false;
+static bool receive_all(PgLink *link, size_t statements, const RowSink *sink, Error *error) {
     PQsetChunkedRowsMode(link->connection, ROWS_PER_CHUNK);
-    Delivery delivery = {sink, sql_count_statements(sql), false};
+    Delivery delivery = {sink, statements, false};
     for (PGresult *result; pg_receive(link, &result, error);) {
         if (!result)
             return true;
@@ -71,4 +69,14 @@ bool pg_query(PgLink *link, const char *sql, const RowSink *sink, Error *error) 
         }
     }
     return false;
+}
+
+bool pg_query(PgLink *link, const char *sql, const RowSink *sink, Error *error) {
+    return pg_send(link, sql, error) && receive_all(link, sql_count_statements(sql), sink, error);
+}
+
+bool pg_query_prepared(PgLink *link, const RowSink *sink, Error *error) {
+    if (!PQsendQueryPrepared(link->connection, "", 0, NULL, NULL, NULL, 0))
+        return FAIL(error, ERROR_NETWORK, "The connection to %s was lost.", link->title);
+    return pg_flush(link, error) && receive_all(link, 1, sink, error);
 }

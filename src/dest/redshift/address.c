@@ -24,6 +24,8 @@ static const char *make_link_url(const UrlSettings *settings, Arena *arena) {
     append_part("/", settings->path, &url);
     append_part("?sslmode=", mode ? mode : "require", &url);
     append_part("&sslrootcert=", url_setting(settings, "sslrootcert"), &url);
+    append_part("&reader_user=", url_setting(settings, "reader_user"), &url);
+    append_part("&reader_password=", url_setting(settings, "reader_password"), &url);
     const char *kept = arena_text(arena, buffer_text(&url));
     buffer_free(&url);
     return kept;
@@ -39,12 +41,13 @@ static bool take_settings(const UrlSettings *settings, RedshiftAddress *address,
         return FAIL(error, ERROR_USAGE, "iam_role is the ARN of a role, or the word " DEFAULT_ROLE ".");
     address->iam_role =
         arena_string(&address->bucket.arena, role || address->bucket.options.access_key_id ? role : DEFAULT_ROLE);
-    address->link_url = make_link_url(settings, &address->bucket.arena);
-    return true;
+    Arena *arena = &address->bucket.arena;
+    return pg_split_logins(make_link_url(settings, arena), arena, &address->logins, error);
 }
 
 bool redshift_address_read(const char *url, RedshiftAddress *address, Error *error) {
-    static const char *const KNOWN[] = {BUCKET_SETTINGS, "iam_role", "sslmode", "sslrootcert", NULL};
+    static const char *const KNOWN[] = {BUCKET_SETTINGS, "iam_role",        "sslmode", "sslrootcert",
+                                        "reader_user",   "reader_password", NULL};
     *address = (RedshiftAddress){0};
     Arena arena = {0};
     UrlSettings settings;
@@ -61,11 +64,12 @@ void redshift_address_free(RedshiftAddress *address) {
 bool redshift_inspect(const char *url, Arena *arena, AddressFacts *facts, Error *error) {
     RedshiftAddress address;
     bool ok = redshift_address_read(url, &address, error) &&
-              pg_inspect(address.link_url, "redshift", DEFAULT_PORT, arena, facts, error);
+              pg_inspect(address.logins.own, "redshift", DEFAULT_PORT, arena, facts, error) &&
+              pg_inspect_reader(address.logins, arena, facts, error);
     if (ok) {
         const StagingBucket *bucket = &address.bucket;
-        facts->shown =
-            arena_printf(arena, "%s?staging=s3://%s/%s", facts->shown, bucket->options.bucket, bucket->prefix);
+        facts->shown = arena_printf(arena, "%s%cstaging=s3://%s/%s", facts->shown, facts->reader ? '&' : '?',
+                                    bucket->options.bucket, bucket->prefix);
         bucket_add_facts(bucket, arena, facts);
     }
     redshift_address_free(&address);

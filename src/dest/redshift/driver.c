@@ -43,7 +43,7 @@ static bool redshift_open(const DestinationOptions *options, const char *address
     *redshift = (Redshift){{{.driver = &REDSHIFT_DRIVER}, &REDSHIFT_OPERATIONS, options->cancel, .log = options->log},
                            .only_reads = access_only_reads(options->access)};
     bool ok = redshift_address_read(options->url, &redshift->address, error);
-    redshift->link = (PgLink){"Redshift", redshift->address.link_url, .setup = SESSION};
+    redshift->link = (PgLink){"Redshift", redshift->address.logins.own, .setup = SESSION};
     if ((ok = ok && start(redshift, options->access, error)))
         *destination = &redshift->staged.base;
     else

@@ -17,7 +17,7 @@
 
 /* A URL, read. Its owner calls redshift_address_free. */
 typedef struct RedshiftAddress {
-    const char *link_url; /* as libpq takes it */
+    PgLogins logins;
     const char *iam_role; /* NULL if COPY uses the staging keys */
     StagingBucket bucket; /* whose arena has the strings */
 } RedshiftAddress;

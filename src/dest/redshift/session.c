@@ -117,24 +117,15 @@ bool redshift_query(Destination *destination, const char *sql, const RowSink *si
     return ok;
 }
 
-static bool has_escaped_quote(const char *sql) {
-    for (; (sql = strchr(sql, '\\')) && sql[1]; sql += 2)
-        if (sql[1] == '\'')
-            return true;
-    return false;
-}
-
-/* The statement is checked token by token, so it must have no quote that the server would read otherwise. pg_select
- * begins a read-only transaction of its own. */
 bool redshift_select(Destination *destination, const UserQuery *query, Schema *columns, const RowSink *sink,
                      Error *error) {
     Redshift *redshift = (Redshift *)destination;
-    if (has_escaped_quote(query->sql))
-        return FAIL(error, ERROR_USAGE, "In SQL through the API, a quote within a literal is written '', not \\'.");
-    bool only_reads = redshift->only_reads;
-    redshift->only_reads = false;
-    bool ok = pg_select(destination, redshift_link(redshift), query, columns, sink, error);
-    redshift->only_reads = only_reads;
+    char *sql = with_standard_quotes("", query->sql);
+    UserQuery standard = *query;
+    standard.sql = sql;
+    bool ok = pg_select(redshift_link(redshift), redshift->address.logins.reader, destination->driver->dialect,
+                        &standard, columns, sink, error);
+    free(sql);
     return ok;
 }
 

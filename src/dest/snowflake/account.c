@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <openssl/sha.h>
 #include <openssl/x509.h>
+#include <strings.h>
 
 #include "base/url.h"
 #include "data/base64.h"
@@ -13,9 +14,22 @@
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define JWT_SECONDS 3000 /* Snowflake honours an hour at most */
 
-static const char *const SETTINGS[] = {
-    "warehouse", "role",         "stage",         "private_key", "private_key_file", "private_key_passphrase",
-    "token",     "endpoint_url", BUCKET_SETTINGS, NULL};
+static const char *const SETTINGS[] = {"warehouse",
+                                       "role",
+                                       "stage",
+                                       "private_key",
+                                       "private_key_file",
+                                       "private_key_passphrase",
+                                       "token",
+                                       "endpoint_url",
+                                       "reader_user",
+                                       "reader_role",
+                                       "reader_token",
+                                       "reader_private_key",
+                                       "reader_private_key_file",
+                                       "reader_private_key_passphrase",
+                                       BUCKET_SETTINGS,
+                                       NULL};
 
 static bool has_only(const char *text, const char *characters) {
     return !text[strspn(text, characters)];
@@ -55,17 +69,51 @@ static bool read_endpoint(Account *account, Error *error) {
     return FAIL(error, ERROR_USAGE, "endpoint_url is https://HOST[:PORT], or http://127.0.0.1:PORT.");
 }
 
-static bool check_credentials(const UrlSettings *settings, Error *error) {
-    const char *token = url_setting(settings, "token");
-    int count = !!token + !!url_setting(settings, "private_key") + !!url_setting(settings, "private_key_file");
-    if (settings->password || count != 1) {
+static const char *prefixed_setting(Account *account, const char *prefix, const char *name) {
+    return url_setting(&account->settings, arena_printf(&account->arena, "%s%s", prefix, name));
+}
+
+/* The reader's settings are the loader's, with a prefix. */
+static Login read_login(Account *account, const char *user, const char *prefix) {
+    return (Login){user,
+                   stored_name(prefixed_setting(account, prefix, "role"), &account->arena),
+                   prefixed_setting(account, prefix, "token"),
+                   prefixed_setting(account, prefix, "private_key"),
+                   prefixed_setting(account, prefix, "private_key_file"),
+                   prefixed_setting(account, prefix, "private_key_passphrase")};
+}
+
+static int count_credentials(const Login *login) {
+    return !!login->token + !!login->private_key + !!login->private_key_file;
+}
+
+static bool check_login(const Login *login, const char *password, const char *prefix, Error *error) {
+    if (password || count_credentials(login) != 1) {
         error_set(error, ERROR_USAGE, "Snowflake's SQL API takes a key pair or an access token, and no password.");
-        return ADVISE(error, "Give exactly one of the settings private_key_file, private_key and token.");
+        return ADVISE(error, "Give exactly one of the settings %sprivate_key_file, %sprivate_key and %stoken.", prefix,
+                      prefix, prefix);
     }
-    for (const char *c = token; c && *c; c++)
+    for (const char *c = login->token; c && *c; c++)
         if (!isgraph((unsigned char)*c))
             return FAIL(error, ERROR_USAGE, "The token has a character that no token has.");
-    return token || settings->user || FAIL(error, ERROR_USAGE, "A key pair needs its user, as in %s.", FORM);
+    return login->token || login->user || FAIL(error, ERROR_USAGE, "A key pair needs its user, as in %s.", FORM);
+}
+
+/* Another role of the same user would not do, since a session may also use the user's secondary roles. */
+static bool read_logins(Account *account, Error *error) {
+    const Login *own = &account->login, *reader = &account->reader;
+    account->login = read_login(account, account->settings.user, "");
+    account->reader = read_login(account, url_setting(&account->settings, "reader_user"), "reader_");
+    if (!check_login(own, account->settings.password, "", error))
+        return false;
+    if (!reader->user)
+        return !(reader->role || count_credentials(reader)) ||
+               FAIL(error, ERROR_USAGE, "The destination's reader needs the setting reader_user.");
+    if (own->user && strcasecmp(own->user, reader->user) == 0) {
+        error_set(error, ERROR_USAGE, "The destination's reader_user is the user who loads.");
+        return ADVISE(error, "Name one who can only read.");
+    }
+    return check_login(reader, NULL, "reader_", error);
 }
 
 static bool read_names(Account *account, Error *error) {
@@ -73,10 +121,8 @@ static bool read_names(Account *account, Error *error) {
     Text host = text_of(settings->host);
     host.size -= text_ends_with(host, DOMAIN) ? strlen(DOMAIN) : 0;
     account->name = arena_text(&account->arena, host);
-    account->user = settings->user;
     account->database = stored_name(settings->path, &account->arena);
     account->warehouse = stored_name(url_setting(settings, "warehouse"), &account->arena);
-    account->role = stored_name(url_setting(settings, "role"), &account->arena);
     account->stage = url_setting(settings, "stage");
     if (!account->database || settings->port || !isalnum((unsigned char)*account->name))
         return FAIL(error, ERROR_USAGE, "The destination is not of the form %s.", FORM);
@@ -89,8 +135,8 @@ static bool read_names(Account *account, Error *error) {
 bool account_init(Account *account, const char *url, Error *error) {
     *account = (Account){0};
     return url_settings_parse(url, SETTINGS, FORM, &account->arena, &account->settings, error) &&
-           read_names(account, error) && read_endpoint(account, error) &&
-           check_credentials(&account->settings, error) && bucket_init(&account->bucket, &account->settings, error);
+           read_names(account, error) && read_endpoint(account, error) && read_logins(account, error) &&
+           bucket_init(&account->bucket, &account->settings, error);
 }
 
 void account_free(Account *account) {
@@ -100,11 +146,11 @@ void account_free(Account *account) {
 }
 
 static const char *show(const Account *account, Arena *arena) {
-    static const char *const SHOWN[] = {"stage", "staging", "warehouse", "role"};
+    static const char *const SHOWN[] = {"stage", "staging", "warehouse", "role", "reader_user", "reader_role"};
     Buffer url = {0};
     buffer_append_string(&url, "snowflake://");
-    url_append_value(&url, text_of(account->user ? account->user : ""));
-    buffer_printf(&url, "%s%s/", account->user ? "@" : "", account->name);
+    url_append_value(&url, text_of(account->login.user ? account->login.user : ""));
+    buffer_printf(&url, "%s%s/", account->login.user ? "@" : "", account->name);
     url_append_value(&url, text_of(account->settings.path));
     for (size_t i = 0; i < COUNT_OF(SHOWN); i++)
         if (url_setting(&account->settings, SHOWN[i]))
@@ -121,7 +167,8 @@ bool account_inspect(const char *url, Arena *arena, AddressFacts *facts, Error *
         facts->shown = show(&account, arena);
         facts->origins[0] =
             url_setting(&account.settings, "endpoint_url") ? arena_string(arena, account.endpoint) : NULL;
-        facts->borrowed = url_setting(&account.settings, "private_key_file") ? "a key file" : NULL;
+        facts->borrowed = account.login.private_key_file || account.reader.private_key_file ? "a key file" : NULL;
+        facts->reader = arena_string(arena, account.reader.user);
         bucket_add_facts(&account.bucket, arena, facts);
     }
     account_free(&account);
@@ -138,9 +185,8 @@ static void append_pem(const char *key, bool is_encrypted, Buffer *pem) {
 }
 
 bool account_load_key(Account *account, Error *error) {
-    const char *path = url_setting(&account->settings, "private_key_file"),
-               *key = url_setting(&account->settings, "private_key"),
-               *passphrase = url_setting(&account->settings, "private_key_passphrase");
+    const char *path = account->login.private_key_file, *key = account->login.private_key,
+               *passphrase = account->login.passphrase;
     if (!path && !key)
         return true;
     Buffer pem = {0};
@@ -172,7 +218,7 @@ static const char *fingerprint(const EVP_PKEY *key, Arena *arena) {
 static const char *make_jwt(const Account *account, Arena *arena) {
     const char *subject =
         arena_printf(arena, "%s.%s", upper_case((Text){account->name, strcspn(account->name, ".")}, arena),
-                     upper_case(text_of(account->user), arena));
+                     upper_case(text_of(account->login.user), arena));
     json_int_t now = clock_now() / MICROS_PER_SECOND;
     json_t *header = json_pack("{ss ss}", "alg", "RS256", "typ", "JWT");
     json_t *claims =
@@ -188,7 +234,7 @@ static const char *make_jwt(const Account *account, Arena *arena) {
 /* Snowflake tells an OAuth token from a programmatic one by itself. */
 bool account_sign(const Account *account, HttpCall *call, Error *error) {
     Arena arena = {0};
-    const char *token = account->key ? make_jwt(account, &arena) : url_setting(&account->settings, "token");
+    const char *token = account->key ? make_jwt(account, &arena) : account->login.token;
     bool ok = token || FAIL(error, ERROR_DESTINATION, "The private key cannot sign.");
     if (ok)
         http_call_add_header(call, "Authorization", arena_printf(&arena, "Bearer %s", token));

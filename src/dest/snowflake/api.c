@@ -108,7 +108,7 @@ static json_t *describe_request(const Snowflake *snowflake, const Request *reque
     const Cancel *cancel = snowflake->staged.cancel;
     json_t *body =
         json_pack("{ss ss ss* ss* ss* s{ss ss si si}}", "statement", request->sql, "database", account->database,
-                  "schema", request->schema, "warehouse", account->warehouse, "role", account->role, "parameters",
+                  "schema", request->schema, "warehouse", account->warehouse, "role", account->login.role, "parameters",
                   "MULTI_STATEMENT_COUNT", request->has_several ? "0" : "1", "timezone", "UTC", "rows_per_resultset", 0,
                   "client_result_chunk_size", PARTITION_MEGABYTES);
     if (body && cancel && cancel->deadline && !request->must_finish)

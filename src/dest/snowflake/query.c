@@ -1,6 +1,5 @@
-/* Users' SQL. Snowflake has no session that only reads, so statements are judged by their tokens. */
+/* Users' SQL. Snowflake has no session that only reads, so a statement's kind is told by its first word. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/memory.h"
 #include "dest/backticks.h"
@@ -124,24 +123,6 @@ static void rewrite(const SqlDialect *dialect, const UserQuery *query, Buffer *o
     }
 }
 
-/* What acts, runs SQL or a name that is made of text, or reaches stages and other queries' results. */
-static bool is_barred(Text previous, Text token) {
-    static Words ANYWHERE = {"@", "`", "nextval", NULL};
-    static Words CALLS = {
-        "identifier", "to_query", "result_scan", "getnextval", "get_presigned_url", "build_scoped_file_url",
-        "directory",  NULL};
-    static Words TABLE_FUNCTIONS = {"flatten", "generator", "split_to_table", "strtok_split_to_table", NULL};
-    Text next = token_after(token);
-    Text name = token.size > 2 && *token.data == '"' ? (Text){token.data + 1, token.size - 2} : token;
-    if (is_one_of(name, ANYWHERE) || strncasecmp(name.data, "system$", strlen("system$")) == 0)
-        return true;
-    if (text_starts_with(token, "'@") || text_starts_with(token, "$$@"))
-        return text_is_word(previous, "from") || text_is_word(previous, "join");
-    return text_is_word(next, "(") &&
-           (is_one_of(name, CALLS) || text_is_word(previous, ".") ||
-            (text_is_word(token, "table") && !is_one_of(token_after(next), TABLE_FUNCTIONS)));
-}
-
 static bool check(const char *sql, Error *error) {
     static Words READING = {"select", "with", "(", NULL};
     bool only_reads;
@@ -149,26 +130,38 @@ static bool check(const char *sql, Error *error) {
         error_set(error, ERROR_USAGE, "SQL through the API is one statement that only reads, such as SELECT.");
         return ADVISE(error, "Run anything else with dray query on the server.");
     }
-    for (Text previous = {"", 0}, token = token_at(sql); token.size; previous = token, token = token_after(token))
-        if (is_barred(previous, token)) {
-            error_set(error, ERROR_USAGE, "This use of %.*s is not allowed through the API.", (int)token.size,
-                      token.data);
-            return ADVISE(error, "Read tables by their names, with built-in functions.");
-        }
     return true;
 }
 
-/* A view may read any dataset, so none can be ruled out. A schema is always named, lest the user's default one lend its
- * functions. */
+/* The copy of the destination shares all with it but the login. */
+static bool run_as_reader(const Snowflake *snowflake, Request *request, Schema *columns, const RowSink *sink,
+                          Error *error) {
+    Snowflake reader = *snowflake;
+    reader.account.login = snowflake->account.reader;
+    reader.account.key = NULL;
+    bool ok = account_load_key(&reader.account, error) && snowflake_run(&reader, request, columns, sink, error);
+    EVP_PKEY_free(reader.account.key);
+    return ok;
+}
+
+/* What it may read and call is for Snowflake to say, by the privileges of the reader that the destination names. A
+ * schema is always named, lest the user's default one lend its functions. */
 bool snowflake_select(Destination *destination, const UserQuery *query, Schema *columns, const RowSink *sink,
                       Error *error) {
+    Snowflake *snowflake = (Snowflake *)destination;
+    bool has_reader = snowflake->account.reader.user != NULL;
+    if (!user_query_check_caller(query, has_reader, "reader_user and reader_private_key", error))
+        return false;
     const SqlDialect *dialect = destination->driver->dialect;
     Buffer sql = {0}, schema = {0};
     rewrite(dialect, query, &sql);
     dialect_stored_name(dialect, query->default_dataset ? query->default_dataset : "information_schema", &schema);
     Request request = {.sql = buffer_string(&sql), .schema = buffer_string(&schema), .is_long = true};
-    bool ok = check(request.sql, error) && query->may_read(query->context, NULL, error) &&
-              snowflake_run((Snowflake *)destination, &request, columns, sink, error);
+    bool ok = check(request.sql, error);
+    if (ok && has_reader)
+        ok = run_as_reader(snowflake, &request, columns, sink, error);
+    else if (ok)
+        ok = snowflake_run(snowflake, &request, columns, sink, error);
     buffer_free(&sql);
     buffer_free(&schema);
     return ok;

@@ -18,6 +18,8 @@ NAMES = [
     "snowflake",
 ]
 
+READER_SECRET = "a+reader/secret&="
+
 
 def fresh(name, request):
     return importlib.import_module(f"{__name__}.{name}").fresh(request)
@@ -49,6 +51,16 @@ class Warehouse:
         dray.run("query", f"CREATE SCHEMA IF NOT EXISTS {name.partition('.')[0]}")
         dray.run("query", f"CREATE TABLE {name} (n BIGINT){self.ingestion_partitioning}")
         dray.run("query", f"INSERT INTO {name} (n) VALUES " + ", ".join(f"({value})" for value in values))
+
+    def url_with_reader(self):
+        """Makes the user `reader`, who may read nothing yet, and returns a URL that names it."""
+        raise NotImplementedError
+
+    def let_reader_read(self, name):
+        raise NotImplementedError
+
+    def reader_may_read(self, name):
+        raise NotImplementedError
 
     def fail_commit(self, fault):
         """Sets what befalls the next transaction that adds rows to _dray.commits:

@@ -1,14 +1,16 @@
 """A real PostgreSQL, behind a relay that can cut a connection at COMMIT."""
 
 import contextlib
+import functools
 import socket
 import socketserver
 import struct
 import threading
 import uuid
+from urllib.parse import quote
 
 from support.service import PATIENCE_SECONDS
-from support.warehouses import Warehouse
+from support.warehouses import READER_SECRET, Warehouse
 
 
 def read_message(stream):
@@ -75,7 +77,26 @@ class Relay(socketserver.StreamRequestHandler):
         return fault is None
 
 
-class Postgres(Warehouse):
+class WithRoles(Warehouse):
+    """One whose `execute` reaches a database of PostgreSQL."""
+
+    @functools.cached_property
+    def reader(self):
+        self.execute(f"CREATE ROLE reader_{self.database} LOGIN PASSWORD '{READER_SECRET}'")
+        return f"reader_{self.database}"
+
+    def url_with_reader(self):
+        return f"{self.url}&reader_user={self.reader}&reader_password={quote(READER_SECRET, safe='')}"
+
+    def let_reader_read(self, name):
+        self.execute(f"GRANT USAGE ON SCHEMA {name.partition('.')[0]} TO {self.reader}")
+        self.execute(f"GRANT SELECT ON {name} TO {self.reader}")
+
+    def reader_may_read(self, name):
+        return self.execute(f"SELECT has_table_privilege('{self.reader}', '{name}', 'SELECT')") == [(True,)]
+
+
+class Postgres(WithRoles):
     def __init__(self, server):
         super().__init__()
         self.server, self.database = server, f"test_{uuid.uuid4().hex}"

@@ -10,7 +10,7 @@ import uuid
 
 import psycopg
 
-from support.warehouses import Warehouse
+from support.warehouses.postgresql import WithRoles
 from support.warehouses.redshift import copying, dialect
 from support.warehouses.redshift.dialect import RefusalError, quote
 from support.warehouses.redshift.relay import Relay
@@ -34,7 +34,7 @@ UNREAD = re.compile(r"(?<=^BEGIN) READ ONLY|LOCK _dray\.\w+;|COMMENT ON VIEW .* 
 VIEW_NAME = r'((?:"[^"]+"|\w+)\.("[^"]+"|\w+))'
 
 
-class Redshift(Warehouse):
+class Redshift(WithRoles):
     dialect = "redshift"
     fold = staticmethod(str.lower)
 

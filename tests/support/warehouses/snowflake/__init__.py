@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from support.service import PATIENCE_SECONDS
-from support.warehouses import Warehouse
+from support.warehouses import READER_SECRET, Warehouse
 from support.warehouses.snowflake import database, language, results
 from support.warehouses.snowflake.language import SqlError
 from support.warehouses.snowflake.session import Session
@@ -27,6 +27,7 @@ from tools import minio
 SUBJECT = "ACME-MAIN.LOADER"
 TOKEN = "ver:1-hint:1234-a+secret/token"
 CONTEXT = {"database": database.NAME_OF_DATABASE, "warehouse": "LOADING", "role": "DRAY"}
+READER_ROLE = "READING"
 FIELDS = {"statement", "timeout", "schema", "parameters", *CONTEXT}
 PARAMETERS = {"multi_statement_count", "timezone", "rows_per_resultset", "client_result_chunk_size"}
 FOLDER = "through/here/"
@@ -101,6 +102,15 @@ class Snowflake(Warehouse):
         query = "&".join(f"{name}={quote(str(value))}" for name, value in settings.items() if value is not None)
         return f"snowflake://{user}@acme-main/analytics?{query}"
 
+    def url_with_reader(self):
+        return self.url_with(reader_user="reader", reader_role=READER_ROLE.lower(), reader_token=READER_SECRET)
+
+    def let_reader_read(self, name):
+        self.database.find(language.read_table(name)).readers.add(READER_ROLE)
+
+    def reader_may_read(self, name):
+        return READER_ROLE in self.database.find(language.read_table(name)).readers
+
     def read_staged(self, name):
         try:
             return self.bucket.client.get_object(Bucket=self.bucket.name, Key=self.folder + name)["Body"].read()
@@ -123,7 +133,7 @@ class Snowflake(Warehouse):
     def respond(self, method, target, headers):
         token = headers.get("Authorization", "").removeprefix("Bearer ")
         is_jwt = headers.get("X-Snowflake-Authorization-Token-Type") == "KEYPAIR_JWT"
-        if not (is_valid_jwt(token) if is_jwt else token == TOKEN):
+        if not (is_valid_jwt(token) if is_jwt else token in (TOKEN, READER_SECRET)):
             return answer(401, code="390144" if is_jwt else "390303", message=f"Invalid token. ...{token[-8:]}")
         if {headers["Accept"], headers["Content-Type"]} != {"application/json"} or not headers["User-Agent"]:
             return Reply(415)
@@ -131,7 +141,8 @@ class Snowflake(Warehouse):
         query = dict(parse_qsl(url.query))
         if (method, url.path) == ("POST", "/api/v2/statements"):
             body = json.loads(headers.get_payload(decode=True))
-            return self.on_request(body, lambda: self.submit(body, query))
+            role = READER_ROLE if token == READER_SECRET else CONTEXT["role"]
+            return self.on_request(body, lambda: self.submit(body, query, role))
         match = re.fullmatch("/api/v2/statements/([-0-9a-f]+)(/cancel)?", url.path)
         if not match or match[1] not in self.outcomes or (method == "POST") != bool(match[2]):
             return Reply(404)
@@ -142,7 +153,7 @@ class Snowflake(Warehouse):
             self.on_poll()
         return self.report(match[1], int(query.get("partition", 0)))
 
-    def submit(self, body, query):
+    def submit(self, body, query, role):
         if set(body) - FIELDS or {name.lower() for name in body.get("parameters", {})} - PARAMETERS:
             return answer(400, code="390142", message="Incoming request does not contain a valid payload.")
         self.is_asking.set()
@@ -158,15 +169,18 @@ class Snowflake(Warehouse):
         if fault == "before":
             del self.handles[request]
         elif fault == "during" or query.get("async") == "true":
-            self.threads.append(thread := threading.Thread(target=self.run, args=[handle, body, fault], daemon=True))
+            self.threads.append(
+                thread := threading.Thread(target=self.run, args=[handle, body, fault, role], daemon=True)
+            )
             thread.start()
             reply = answer(202, code="333334", statementHandle=handle)
             return cut(reply) if fault else reply
         else:
-            self.run(handle, body, fault)
+            self.run(handle, body, fault, role)
         return cut(self.report(handle)) if fault else self.report(handle)
 
-    def run(self, handle, body, fault):
+    def run(self, handle, body, fault, role):
+        """`role` is the only one that the user has."""
         statements = language.split(body["statement"], ";")
         count = int(body.get("parameters", {}).get("MULTI_STATEMENT_COUNT", 1))
         waits = {"hold": self.await_release, "during": lambda: self.is_asking.wait(PATIENCE_SECONDS)}
@@ -175,9 +189,11 @@ class Snowflake(Warehouse):
                 raise SqlError("Actual statement count did not match the desired statement count.", "000008", "0A000")
             if body.get("warehouse") != CONTEXT["warehouse"]:
                 raise SqlError("No active warehouse selected in the current session.", "000606", "57P03")
-            for kind in "database", "role":
-                if body.get(kind) != CONTEXT[kind]:
+            for kind, granted in ("database", CONTEXT["database"]), ("role", role):
+                if body.get(kind) != granted:
                     raise database.missing(kind.title(), str(body.get(kind)))
+            for sql in statements if role == READER_ROLE else []:
+                self.database.check_reading(role, sql)
             with contextlib.closing(Session(self, len(statements) > 1)) as session:
                 session.may_commit = waits.get(fault, session.may_commit)
                 parts = {str(uuid.uuid4()): session.run(sql) for sql in statements}

@@ -24,6 +24,7 @@ class Table:
     comment: str | None = None
     defaults: dict = field(default_factory=dict)
     copied: set = field(default_factory=set)  # the files that COPY has loaded
+    readers: set = field(default_factory=set)  # the roles that were granted SELECT
 
 
 def missing(kind, *name):
@@ -80,6 +81,14 @@ class Database:
             if name[0] != "INFORMATION_SCHEMA":
                 self.find(name)
         return text
+
+    def check_reading(self, role, sql):
+        """For a role that owns nothing."""
+        for name in language.translate(sql)[1]:
+            if role not in self.find(name).readers:
+                raise missing("Object", *name)
+        if not re.match("(?i)SELECT|WITH", sql):
+            raise SqlError("SQL access control error:\nInsufficient privileges to operate on table", "003001", "42501")
 
     def is_new(self, name, may_exist):
         if name[0] not in self.schemas:
