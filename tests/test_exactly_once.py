@@ -49,7 +49,7 @@ def test_a_file_that_arrives_late_with_an_old_time(dray, bucket, minio_server):
     assert dray.query("SELECT key FROM _dray.files WHERE year(modified) = 2001") == [("old.csv",)]
 
 
-@pytest.mark.parametrize(("disposition", "expected"), [("WRITE_APPEND", [1, 1, 2]), ("REPLACE_FILE", [1])])
+@pytest.mark.parametrize(("disposition", "expected"), [("WRITE_APPEND", [1, 2]), ("REPLACE_FILE", [1])])
 def test_a_file_rewritten_a_b_a(dray, bucket, disposition, expected):
     for value in 1, 2, 1, 1:
         bucket.put("a.csv", numbers(value))
@@ -62,7 +62,8 @@ def test_appending_a_rewritten_file_warns(dray, bucket):
     dray.load(bucket.url())
     bucket.put("a.csv", numbers(2))
     assert dray.states(bucket.url()) == {"a.csv": "rewritten"}
-    assert_says(dray.load(bucket.url()), "warning: 1 rewritten object", bucket.url("a.csv"), "REPLACE_FILE")
+    result = dray.load(bucket.url(), write_disposition="WRITE_APPEND")
+    assert_says(result, "warning: 1 rewritten object", bucket.url("a.csv"), "REPLACE_FILE")
 
 
 def test_a_loaded_version_that_returns_after_a_bad_one_is_not_loaded_again(dray, bucket):

@@ -52,9 +52,14 @@ def test_a_staged_commit_that_is_killed(world):
     assert_passes(soak.sweep(world, "first_load", "kill at (http|wire)", slice(-16, None, 6)), 2)
 
 
-@pytest.mark.parametrize(("world", "seed"), [("duckdb", 1), *(("postgresql", n) for n in range(4))], indirect=["world"])
+@pytest.mark.parametrize(("world", "seed"), [("duckdb", 1), *(("postgresql", n) for n in range(5))], indirect=["world"])
 def test_a_short_simulation(world, seed):
     assert_passes(soak.simulate(world, [seed], rounds=8), 8)
+
+
+@pytest.mark.parametrize(("world", "seed"), [("postgresql", 0), ("postgresql", 1)], indirect=["world"])
+def test_a_short_simulation_of_dated_tables(world, seed):
+    assert_passes(soak.simulate_dated(world, [seed], rounds=5), 5)
 
 
 @on("duckdb")
@@ -79,7 +84,7 @@ def test_an_error_names_its_cause_and_not_what_followed(world):
     [
         ("DELETE FROM d.t WHERE id = 1", "rows: surplus .], missing .\\("),
         ("INSERT INTO d.t FROM d.t LIMIT 1", "rows: surplus .\\("),
-        ("UPDATE _dray.files SET etag = 'other'", "loaded twice"),
+        ("UPDATE _dray.files SET etag = 'other', digest = 'other'", "loaded twice"),
     ],
 )
 def test_the_model_notices_damage(world, damage, complaint):

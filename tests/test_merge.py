@@ -22,7 +22,7 @@ def test_a_rewritten_object_updates_its_keys_and_keeps_the_others(dray, bucket):
         dray.load(bucket.url(), **MERGE)
     assert sorted(dray.rows()) == [("1", "c"), ("2", "b")]
     bucket.delete("current.csv")
-    assert dray.report(bucket.url(), remove_deleted=True, **MERGE) == {"removed_files": 1}
+    assert dray.report(bucket.url(), remove_deleted=True, allow_empty=True, **MERGE) == {"removed_files": 1}
     assert dray.count() == 0
 
 
@@ -96,7 +96,13 @@ def test_a_row_that_somebody_has_doubled_is_not_merged_away(dray, tmp_path):
 
 def test_keys_are_won_back_from_other_days_into_their_own_partitions(dray, bucket):
     def load(day):
-        params = {"remove_deleted": True, "max_bad_records": 1, "schema": "id:INT64,v:STRING", **MERGE}
+        params = {
+            "remove_deleted": True,
+            "allow_empty": True,
+            "max_bad_records": 1,
+            "schema": "id:INT64,v:STRING",
+            **MERGE,
+        }
         return dray.load(bucket.url("{run_date}/*"), run_time=f"2024-01-0{day}", **params)
 
     for day, rows in enumerate(["1,a\nx,bad\n", "2,b\nx,bad\n", "1,c\n2,c\n,c\n"], 1):
@@ -113,7 +119,7 @@ def test_a_folder_that_is_missing_removes_nothing(dray, tmp_path):
     (tmp_path / "in/a.csv").write_text(numbers(1))
     dray.load(f"{tmp_path}/in/*")
     (tmp_path / "in").rename(tmp_path / "away")
-    assert_says(dray.load(f"{tmp_path}/in/*", code=1, remove_deleted=True), "There is no folder")
+    assert_says(dray.load(f"{tmp_path}/in/*", code=1, remove_deleted=True, allow_empty=True), "There is no folder")
     assert dray.count() == 1
 
 

@@ -133,7 +133,7 @@ def test_a_full_disk(dray, shop, load_files, tmp_path):
 
 def test_replacing_files_in_a_table_that_holds_two_versions_of_one(dray, shop, load_files):
     load_files(numbers(1))
-    load_files(numbers(2))
+    load_files(numbers(2), write_disposition="WRITE_APPEND")
     result = load_files({"b.csv": numbers(3)}, write_disposition="REPLACE_FILE")
     assert_says(result, "several versions of an object", "does not become its primary key")
     assert loaded_numbers(dray) == [1, 2, 3]
@@ -143,7 +143,8 @@ def test_replacing_files_in_a_table_that_holds_two_versions_of_one(dray, shop, l
 
 def test_appending_a_second_version_against_the_primary_key(dray, shop, load_files):
     load_files(numbers(1), write_disposition="REPLACE_FILE")
-    assert_says(load_files(numbers(2), code=1), "holds one version of each object", "REPLACE_FILE")
+    result = load_files(numbers(2), code=1, write_disposition="WRITE_APPEND")
+    assert_says(result, "holds one version of each object", "REPLACE_FILE")
     assert loaded_numbers(dray) == [1]
 
 

@@ -9,7 +9,9 @@ def test_a_run_is_undone_with_its_rejects_and_loads_again(dray, bucket):
     first = dray.json("load", bucket.url(), "d.t")["run_id"]
     bucket.put("a.csv", numbers(2))
     bucket.put("b.csv", "n\n3\n1,2\n")
-    second = dray.json("load", bucket.url(), "d.t", max_bad_records=1, group_bytes=1)["run_id"]
+    second = dray.json("load", bucket.url(), "d.t", max_bad_records=1, group_bytes=1, write_disposition="WRITE_APPEND")[
+        "run_id"
+    ]
     assert "would remove 2 rows of 2 files" in dray.run("undo", "d.t", f"--run={second}", "--dry_run").stdout
     assert_says(dray.run("undo", "d.t", f"--run={first}", code=1), "1 version that the store no longer holds")
     assert "Nothing will load again" in dray.run("undo", "d.t", f"--run={first}", "--force").stdout
@@ -24,7 +26,7 @@ def test_an_object_that_is_skipped_stays_out_until_it_is_rewritten(dray, bucket)
     bucket.put("b.csv", numbers(9))
     for number in 1, 2:
         bucket.put("a.csv", numbers(number))
-        dray.load(bucket.url())
+        dray.load(bucket.url(), write_disposition="WRITE_APPEND")
     assert dray.json("undo", bucket.url("a.csv"), "d.t", skip=True)["rows"] == 2
     assert dray.report(bucket.url()) == {"already_loaded": 1, "skipped": 1}
     bucket.put("a.csv", numbers(3))

@@ -88,7 +88,7 @@ def test_replace_file_replaces_only_that_files_rows(dray, bucket):
     assert dray.schema() == [("n", "FLOAT64"), ("more", "STRING")]
     bucket.put("a.csv", numbers("bad"))
     bucket.put("b.csv", "")
-    dray.load(bucket.url(), code=1, **REPLACE)
+    dray.load(bucket.url(), code=1, allow_empty=True, **REPLACE)
     assert dray.query("SELECT n FROM d.t_view") == [("4.5",)]
 
 
@@ -101,11 +101,11 @@ def test_replace_file_reaches_into_an_earlier_dated_table(dray, bucket):
 
 def test_sources_are_deleted_once_loaded_and_a_key_that_returns_is_new(dray, bucket):
     bucket.put("bad.csv", "n\n1,2\n")
-    for _ in range(2):
-        bucket.put("a.csv", numbers(1))
+    for value in 1, 2:
+        bucket.put("a.csv", numbers(value))
         assert dray.report(bucket.url(), code=1, delete_source_files=True)["deleted_sources"] == 1
         assert bucket.keys() == ["bad.csv"]
-    assert loaded_numbers(dray) == [1, 1]
+    assert loaded_numbers(dray) == [1, 2]
 
 
 def test_a_delete_that_failed_is_made_up_for_without_loading_again(dray, s3):

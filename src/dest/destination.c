@@ -1,5 +1,10 @@
 #include "dest/destination.h"
 
+#include "dest/ledger_format.h"
+
+#define MAX_MIGRATION_ATTEMPTS 20
+#define MIGRATION_PAUSE (50 * MICROS_PER_MILLISECOND)
+
 /* Each is the constant NAME_DRIVER in a folder of its own. */
 #define EACH_DRIVER(DO)                                                                                                \
     DO(BIGQUERY)                                                                                                       \
@@ -67,9 +72,24 @@ bool destination_stores_alike(const DestinationDriver *driver, const Field *a, c
     return is_same;
 }
 
+/* Runs that start together may each try. */
+static bool migrate_ledger(Destination *destination, const Cancel *cancel, Error *error) {
+    for (int attempt = 1; !ledger_migrate(destination, error); attempt++)
+        if (error->class != ERROR_CONFLICT || attempt == MAX_MIGRATION_ATTEMPTS ||
+            !cancel_sleep(cancel, attempt * MIGRATION_PAUSE, error))
+            return false;
+    return true;
+}
+
 bool destination_open(const DestinationOptions *options, Destination **destination, Error *error) {
-    return destination_check_url(options->url, error) &&
-           find_driver(options->url)->open(options, strchr(options->url, ':') + 1, destination, error);
+    if (!destination_check_url(options->url, error) ||
+        !find_driver(options->url)->open(options, strchr(options->url, ':') + 1, destination, error))
+        return false;
+    if (options->access != ACCESS_LOAD || migrate_ledger(*destination, options->cancel, error))
+        return true;
+    destination_close(*destination);
+    *destination = NULL;
+    return false;
 }
 
 void destination_close(Destination *destination) {

@@ -102,12 +102,12 @@ bool ledger_read_sequence(Destination *destination, const char *table_id, int64_
 
 bool ledger_read_table(Destination *destination, TableState *state, Error *error) {
     state->shape.is_declared = state->shape.is_settled = state->exists;
-    bool exists;
-    if (!ledger_exists(destination, &exists, error))
+    const char *files;
+    if (!ledger_files_source(destination, &files, error))
         return false;
-    if (!exists)
+    if (!files)
         return true;
-    int64_t totals[3];
+    int64_t totals[4];
     RowSink sink = {.row = read_table_row, .context = &(TableReader){state, destination->driver}};
     if (!sql_read(
             destination, &sink, error,
@@ -115,13 +115,15 @@ bool ledger_read_table(Destination *destination, TableState *state, Error *error
             " FROM _dray.tables WHERE table_id = %L",
             state->id) ||
         !sql_read_integers(destination, totals, COUNT_OF(totals), error,
-                           "SELECT count(*), sum(row_count - merged_rows), count(source_state) FROM _dray.files"
+                           "SELECT count(*), sum(row_count - merged_rows), count(source_state),"
+                           " count(CASE WHEN reload_state = '" RELOAD_DUE "' THEN 1 END) FROM %S AS entries"
                            " WHERE table_id = %L AND state = 'loaded' AND NOT %B",
-                           state->id, state->was_dropped))
+                           files, state->id, state->was_dropped))
         return false;
     state->loaded_files = (uint64_t)totals[0];
     state->loaded_rows = (uint64_t)totals[1];
     state->deleted_sources = (uint64_t)totals[2];
+    state->files_to_reload = (uint64_t)totals[3];
     return true;
 }
 
@@ -156,16 +158,30 @@ static bool read_file_row(void *context, const Text *values, size_t count, Error
         .overrides_rows = sql_integer(values[13]),
         .is_adopted = sql_integer(values[14]),
         .bad_records = (uint64_t)sql_integer(values[15]),
+        .digest = values[16].data,
+        .store = values[17].data,
+        .merge_time = sql_time(values[18]),
+        .partition_time = sql_time(values[19]),
     };
-    return sink->entry(sink->context, &entry, sql_integer(values[16]), error);
+    return sink->entry(sink->context, &entry, sql_integer(values[20]), error);
 }
 
-static void append_key_condition(const LedgerScope *scope, Buffer *sql) {
+void ledger_append_tables(const LedgerScope *scope, Buffer *sql) {
+    sql_append(sql, "(table_id = %L OR name_template = %L)", scope->table->id,
+               scope->name_template ? scope->name_template : "");
+}
+
+void ledger_append_scope(const LedgerScope *scope, Buffer *sql) {
+    ledger_append_tables(scope, sql);
+    if (scope->bucket)
+        sql_append(sql, " AND bucket = %L", scope->bucket);
+    if (scope->store)
+        sql_append(sql, " AND (store IS NULL OR store = %L)", scope->store);
     if (!scope->keys) {
-        sql_append(sql, "left(key, length(%L)) = %L", scope->prefix, scope->prefix);
+        sql_append(sql, " AND left(key, length(%L)) = %L", scope->prefix, scope->prefix);
         return;
     }
-    buffer_append_string(sql, "key IN (''");
+    buffer_append_string(sql, " AND key IN (''");
     for (size_t i = 0; i < scope->keys->count; i++)
         sql_append(sql, ", %L", scope->keys->items[i]);
     buffer_append_char(sql, ')');
@@ -173,24 +189,23 @@ static void append_key_condition(const LedgerScope *scope, Buffer *sql) {
 
 /* An entry whose table was dropped still counts under its template: dated tables expire, and their objects stay. */
 bool ledger_read_files(Destination *destination, const LedgerScope *scope, const EntrySink *sink, Error *error) {
-    bool exists;
-    if (!ledger_exists(destination, &exists, error))
+    const char *files;
+    if (!ledger_files_source(destination, &files, error))
         return false;
+    if (!files)
+        return true;
     EntrySink borrowed = *sink;
-    const char *template = scope->name_template ? scope->name_template : "";
-    Buffer keys = {0};
-    append_key_condition(scope, &keys);
-    bool ok = !exists || sql_read(destination, &(RowSink){.row = read_file_row, .context = &borrowed}, error,
-                                  "SELECT * FROM (SELECT file_id, bucket, key, etag, size, modified, state, row_count,"
-                                  " reason, remedy, fingerprint, source_state, merged_rows, overrides_rows, is_adopted,"
-                                  " bad_records, table_id = %L AND state <> 'dropped'"
-                                  " AND NOT (%B AND state = 'loaded') AS is_in_table, name_template FROM _dray.files"
-                                  " WHERE (table_id = %L OR name_template = %L) AND state IN " STATES_LIVE
-                                  " AND bucket = coalesce(%L, bucket) AND %S) AS entries"
-                                  " WHERE is_in_table OR name_template = %L",
-                                  scope->table->id, scope->table->was_dropped, scope->table->id, template,
-                                  scope->bucket, buffer_string(&keys), template);
-    buffer_free(&keys);
+    Buffer condition = {0};
+    ledger_append_scope(scope, &condition);
+    bool ok = sql_read(destination, &(RowSink){.row = read_file_row, .context = &borrowed}, error,
+                       "SELECT * FROM (SELECT file_id, bucket, key, etag, size, modified, state, row_count, reason,"
+                       " remedy, fingerprint, source_state, merged_rows, overrides_rows, is_adopted, bad_records,"
+                       " digest, store, merge_time, partition_time, table_id = %L AND state <> 'dropped'"
+                       " AND NOT (%B AND state = 'loaded') AS is_in_table, name_template FROM %S AS all_entries"
+                       " WHERE state IN " STATES_LIVE " AND %S) AS entries WHERE is_in_table OR name_template = %L",
+                       scope->table->id, scope->table->was_dropped, files, buffer_string(&condition),
+                       scope->name_template ? scope->name_template : "");
+    buffer_free(&condition);
     return ok;
 }
 

@@ -20,8 +20,15 @@ typedef struct LedgerScope {
     const char *name_template; /* as in Commit */
     const char *bucket;        /* NULL for all */
     const char *prefix;
-    const Keys *keys; /* NULL for all */
+    const Keys *keys;  /* NULL for all */
+    const char *store; /* NULL for all. An entry that names none is of every store */
 } LedgerScope;
+
+/* Appends a condition on the rows of _dray.files: that they are of the scope's table, or of another of its template. */
+void ledger_append_tables(const LedgerScope *scope, Buffer *sql);
+
+/* The same, and that they are of its objects. */
+void ledger_append_scope(const LedgerScope *scope, Buffer *sql);
 
 typedef struct EntrySink {
     /* The entry is borrowed for the call. `is_in_table` is false if it only shares the template. */
@@ -49,7 +56,7 @@ MUST_CHECK bool ledger_forget_failures(Destination *destination, const TableStat
 /* Retires all entries of a dataset's tables, and makes the plans of their runs stale. Within a transaction. */
 MUST_CHECK bool ledger_forget_dataset(Destination *destination, const char *dataset, Error *error);
 
-/* Sets `state`, `source_state` or `merge_state` of entries, a few thousand at a time. Start from the first three
+/* Sets one column of entries, such as `state` or `source_state`, a few thousand at a time. Start from the first three
  * members. */
 typedef struct LedgerMarker {
     Destination *destination;

@@ -82,6 +82,7 @@ static bool take_due(void *context, const Text *values, size_t count, Error *err
     (void)count;
     const DueSink *sink = context;
     FileEntry entry = {.id = sql_integer(values[0]),
+                       .bucket = values[10].data,
                        .key = values[1].data,
                        .etag = values[2].data,
                        .size = (uint64_t)sql_integer(values[3]),
@@ -94,13 +95,15 @@ static bool take_due(void *context, const Text *values, size_t count, Error *err
     return sink->due(sink->context, &origin, &entry, error);
 }
 
-bool ledger_read_due(Destination *destination, const LedgerScope *scope, DueSink *sink, Error *error) {
-    return sql_read(destination, &(RowSink){.row = take_due, .context = sink}, error,
-                    "SELECT f.file_id, f.key, f.etag, f.size, f.modified, f.table_id, f.run_id, c.settings, c.run_time,"
-                    " f.partition_time FROM _dray.files f JOIN _dray.commits c ON c.load_id = f.load_id"
-                    " WHERE f.merge_state = '" MERGE_DUE
-                    "' AND f.state = 'loaded' AND (f.table_id = %L OR f.name_template = %L)"
-                    " AND f.bucket = %L AND left(f.key, length(%L)) = %L",
-                    scope->table->id, scope->name_template ? scope->name_template : "", scope->bucket, scope->prefix,
-                    scope->prefix);
+bool ledger_read_due(Destination *destination, const LedgerScope *scope, const char *column, DueSink *sink,
+                     Error *error) {
+    Buffer condition = {0};
+    ledger_append_scope(scope, &condition);
+    bool ok = sql_read(destination, &(RowSink){.row = take_due, .context = sink}, error,
+                       "SELECT f.file_id, f.key, f.etag, f.size, f.modified, f.table_id, f.run_id, c.settings,"
+                       " c.run_time, f.partition_time, f.bucket FROM (SELECT * FROM _dray.files WHERE %N = '" MERGE_DUE
+                       "' AND state = 'loaded' AND %S) f JOIN _dray.commits c ON c.load_id = f.load_id",
+                       column, buffer_string(&condition));
+    buffer_free(&condition);
+    return ok;
 }

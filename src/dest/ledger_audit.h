@@ -26,10 +26,12 @@ typedef struct RowCheck {
 /* Checks the scope's table, and the others that its template named. Each is one statement, and so one moment. */
 MUST_CHECK bool ledger_check_rows(Destination *destination, const LedgerScope *scope, RowCheck *check, Error *error);
 
-/* Gives the scope's entries that are MERGE_DUE, each as a miscount without its counts, and as its object was listed. */
+/* Gives the scope's entries that are due by a column, merge_state or reload_state: each as a miscount without its
+ * counts, and as its object was listed. */
 typedef struct DueSink {
     bool (*due)(void *context, const Miscount *origin, const FileEntry *entry, Error *error);
     void *context;
 } DueSink;
 
-MUST_CHECK bool ledger_read_due(Destination *destination, const LedgerScope *scope, DueSink *sink, Error *error);
+MUST_CHECK bool ledger_read_due(Destination *destination, const LedgerScope *scope, const char *column, DueSink *sink,
+                                Error *error);

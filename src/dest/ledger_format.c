@@ -25,7 +25,8 @@ static const char CREATE_LEDGER[] =
     "  key TEXT NOT NULL, etag TEXT NOT NULL, size BIGINT NOT NULL, modified TIMESTAMPTZ NOT NULL, state TEXT NOT NULL,"
     "  row_count BIGINT NOT NULL, bad_records BIGINT NOT NULL, reason TEXT, remedy TEXT, fingerprint TEXT,"
     "  source_state TEXT, read_as TEXT, merged_rows BIGINT NOT NULL, overrides_rows BOOLEAN NOT NULL,"
-    "  is_adopted BOOLEAN NOT NULL, ended_by TEXT, merge_state TEXT);"
+    "  is_adopted BOOLEAN NOT NULL, ended_by TEXT, merge_state TEXT, digest TEXT, store TEXT,"
+    "  merge_time TIMESTAMPTZ, reload_state TEXT);"
     "CREATE TABLE IF NOT EXISTS _dray.rejects (file_id BIGINT NOT NULL, table_id TEXT NOT NULL, run_id TEXT NOT NULL,"
     "  key TEXT NOT NULL, line BIGINT NOT NULL, src_row BIGINT NOT NULL, column_name TEXT, reason TEXT NOT NULL,"
     "  \"raw\" BYTEA NOT NULL, layout BYTEA NOT NULL);"
@@ -36,24 +37,81 @@ bool ledger_check_dataset(const char *dataset, Error *error) {
            FAIL(error, ERROR_USAGE, "dray keeps datasets that begin with " LEDGER_DATASET " for itself.");
 }
 
-/* Where tables cannot be made in one transaction, a ledger is whole once it has its version. */
-bool ledger_exists(Destination *destination, bool *exists, Error *error) {
-    if ((*exists = destination->has_ledger))
+/* 0 without a ledger. Where tables cannot be made in one transaction, a ledger is whole once it has its version. */
+static bool read_version(Destination *destination, int64_t *version, Error *error) {
+    *version = destination->has_ledger ? LEDGER_VERSION : 0;
+    if (*version)
         return true;
     CatalogEntry format = {0};
-    int64_t version = 0;
     bool ok =
         destination->driver->describe(destination, (TableName){LEDGER_DATASET, "format"}, &format, error) &&
-        (!format.exists || sql_read_integers(destination, &version, 1, error, "SELECT max(version) FROM _dray.format"));
+        (!format.exists || sql_read_integers(destination, version, 1, error, "SELECT max(version) FROM _dray.format"));
     schema_free(&format.columns);
     if (!ok)
         return false;
-    *exists = destination->has_ledger = version > 0 && version <= LEDGER_VERSION;
-    if (version <= LEDGER_VERSION)
+    destination->has_ledger = *version == LEDGER_VERSION;
+    if (*version <= LEDGER_VERSION)
         return true;
     error_set(error, ERROR_DESTINATION, "The ledger has format %jd, and this dray knows formats up to %d.",
-              (intmax_t)version, LEDGER_VERSION);
+              (intmax_t)*version, LEDGER_VERSION);
     return ADVISE(error, "Use the later dray that wrote it.");
+}
+
+bool ledger_exists(Destination *destination, bool *exists, Error *error) {
+    int64_t version;
+    bool ok = read_version(destination, &version, error);
+    *exists = ok && version > 0;
+    return ok;
+}
+
+/* The columns are named, since a migration that was cut off may have added some of the later ones. */
+static const char FILES_OF_FORMAT_1[] =
+    "(SELECT file_id, table_id, name_template, partition_time, run_id, load_id, bucket, key, etag, size, modified,"
+    " state, row_count, bad_records, reason, remedy, fingerprint, source_state, read_as, merged_rows, overrides_rows,"
+    " is_adopted, ended_by, merge_state, CAST(NULL AS TEXT) AS digest, CAST(NULL AS TEXT) AS store,"
+    " CAST(NULL AS TIMESTAMPTZ) AS merge_time, CAST(NULL AS TEXT) AS reload_state FROM _dray.files)";
+
+bool ledger_files_source(Destination *destination, const char **files, Error *error) {
+    int64_t version;
+    bool ok = read_version(destination, &version, error);
+    *files = !ok || !version ? NULL : version == 1 ? FILES_OF_FORMAT_1 : "_dray.files";
+    return ok;
+}
+
+static bool has_column(Destination *destination, const char *name, bool *found, Error *error) {
+    CatalogEntry files = {0};
+    bool ok = destination->driver->describe(destination, LEDGER_FILES, &files, error);
+    *found = ok && schema_find(&files.columns, name) != NOT_FOUND;
+    schema_free(&files.columns);
+    return ok;
+}
+
+/* Not every warehouse has IF NOT EXISTS for a column, and another run may add it meanwhile. */
+static bool add_column(Destination *destination, const char *name, const char *type, Error *error) {
+    bool found;
+    if (!has_column(destination, name, &found, error))
+        return false;
+    if (found || sql_run(destination, error, "ALTER TABLE _dray.files ADD COLUMN %S %S", name, type))
+        return true;
+    Error ignored; /* the first error is the one that tells the cause */
+    return has_column(destination, name, &found, &ignored) && found;
+}
+
+/* Format 2 only adds columns that may be null, so the ledger is a sound one of format 1 until the last statement. */
+bool ledger_migrate(Destination *destination, Error *error) {
+    static const struct {
+        const char *name, *type;
+    } ADDED[] = {{"digest", "TEXT"}, {"store", "TEXT"}, {"merge_time", "TIMESTAMPTZ"}, {"reload_state", "TEXT"}};
+    int64_t version;
+    if (!read_version(destination, &version, error))
+        return false;
+    if (version != 1)
+        return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(ADDED); i++)
+        ok = add_column(destination, ADDED[i].name, ADDED[i].type, error);
+    return (ok && sql_run(destination, error, "UPDATE _dray.format SET version = 2 WHERE version = 1")) ||
+           LOCATE(error, "Cannot bring the ledger from format 1 to format 2. ");
 }
 
 bool ledger_create(Destination *destination, const char *more_sql, Error *error) {
@@ -124,6 +182,8 @@ void ledger_files_schema(Schema *schema) {
         {"read_as", TYPE_STRING},       {"merged_rows", TYPE_INT64},
         {"overrides_rows", TYPE_BOOL},  {"is_adopted", TYPE_BOOL},
         {"ended_by", TYPE_STRING},      {"merge_state", TYPE_STRING},
+        {"digest", TYPE_STRING},        {"store", TYPE_STRING},
+        {"merge_time", TYPE_TIMESTAMP}, {"reload_state", TYPE_STRING},
     };
     add_columns(schema, COLUMNS, COUNT_OF(COLUMNS));
 }
@@ -153,6 +213,13 @@ void ledger_append_file(Batch *batch, const Commit *commit, const FileEntry *ent
     put_bool(&column, entry->overrides_rows);
     put_bool(&column, entry->is_adopted);
     put_string(&column, NULL);
+    put_string(&column, NULL);
+    put_string(&column, entry->digest);
+    put_string(&column, entry->store);
+    if (entry->merge_time)
+        put_integer(&column, entry->merge_time);
+    else
+        column_append_null(column++);
     put_string(&column, NULL);
     batch->rows++;
 }

@@ -4,7 +4,7 @@
 #include "dest/destination.h"
 
 #define LEDGER_DATASET "_dray"
-#define LEDGER_VERSION 1
+#define LEDGER_VERSION 2
 #define LEDGER_FILES ((TableName){LEDGER_DATASET, "files"})
 
 /* What became of one version of one object. The names are stored. */
@@ -43,11 +43,22 @@ extern const char *const FILE_STATE_NAMES[FILE_STATE_COUNT];
 #define MERGE_DUE "due"
 #define MERGE_LOST "lost"
 
+/* `reload_state` has the same values: a column has become text, and this object is yet to be loaded again for the
+ * spelling of its values, or cannot be. */
+#define RELOAD_DUE MERGE_DUE
+
 /* Fails with ERROR_USAGE on a name that dray keeps for itself. */
 MUST_CHECK bool ledger_check_dataset(const char *dataset, Error *error);
 
 /* Fails on a ledger of a later format. */
 MUST_CHECK bool ledger_exists(Destination *destination, bool *exists, Error *error);
+
+/* Sets *files to what stands for _dray.files after FROM, with an alias to follow. It has every column of this format,
+ * even in a ledger that has only been read since an earlier dray wrote it. NULL when there is no ledger. */
+MUST_CHECK bool ledger_files_source(Destination *destination, const char **files, Error *error);
+
+/* Brings a ledger of an earlier format to this one. It may be cut off at any point, or run twice at once. */
+MUST_CHECK bool ledger_migrate(Destination *destination, Error *error);
 
 /* Creates what is missing of it. `more_sql` is the driver's own statements, each with its semicolon. */
 MUST_CHECK bool ledger_create(Destination *destination, const char *more_sql, Error *error);
@@ -59,13 +70,16 @@ TableName stage_target(const Commit *commit, StageKind kind);
 void ledger_files_schema(Schema *schema);
 void ledger_rejects_schema(Schema *schema);
 
-/* One row of _dray.files, apart from what its commit says. Strings are borrowed; the last six may be NULL. */
+/* One row of _dray.files, apart from what its commit says. Strings are borrowed; those from `table_id` on may be NULL.
+ */
 typedef struct FileEntry {
     int64_t id;
     const char *bucket, *key, *etag;
     uint64_t size;
     int64_t modified;
     FileState state;
+    int64_t partition_time; /* as it is read; one that is written takes its commit's */
+    int64_t merge_time;     /* 0 unless it is later than `modified`, as that of an earlier version was */
     uint64_t rows, bad_records;
     uint64_t merged_rows; /* of its rows, those that lost to later ones */
     bool overrides_rows;  /* one of its rows won against another object's */
@@ -75,6 +89,8 @@ typedef struct FileEntry {
     const char *fingerprint; /* of the settings and the schema under which it was set aside */
     const char *source_state;
     const char *read_as; /* what was detected, in words */
+    const char *digest;  /* of its bytes */
+    const char *store;   /* its Store.address */
 } FileEntry;
 
 /* One row of _dray.rejects. `column` may be NULL. */

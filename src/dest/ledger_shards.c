@@ -22,14 +22,14 @@ void ledger_append_passed_sequence(const Destination *destination, const Commit 
                commit->shard.count, commit->shard.index, before->sequence);
 }
 
-bool ledger_count_dropped(Destination *destination, const char *table_id, const char *run_id, Shard shard,
-                          uint64_t *count, Error *error) {
+bool ledger_count_dropped(Destination *destination, const char *table_id, const char *run_id, const int64_t *run_time,
+                          Shard shard, uint64_t *count, Error *error) {
     int64_t sum;
     bool ok = sql_read_integers(destination, &sum, 1, error,
                                 "SELECT sum(f.bad_records) FROM _dray.files f JOIN _dray.commits c"
                                 " ON c.load_id = f.load_id WHERE f.table_id = %L AND f.run_id = %L"
-                                " AND f.state = 'loaded' AND (%B OR c.shard_index = %I)",
-                                table_id, run_id, !shard.count, shard.index);
+                                " AND (%B OR c.run_time = %Z) AND f.state = 'loaded' AND (%B OR c.shard_index = %I)",
+                                table_id, run_id, !run_time, run_time ? *run_time : 0, !shard.count, shard.index);
     *count = (uint64_t)sum;
     return ok;
 }

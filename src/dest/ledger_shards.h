@@ -12,6 +12,7 @@ MUST_CHECK bool ledger_check_steps(Destination *destination, const char *table_i
 /* Appends an expression for the sequence number at which a commit that only adds may now be made. */
 void ledger_append_passed_sequence(const Destination *destination, const Commit *commit, Buffer *sql);
 
-/* The records that a run, or one shard of it, has dropped from the table. */
-MUST_CHECK bool ledger_count_dropped(Destination *destination, const char *table_id, const char *run_id, Shard shard,
-                                     uint64_t *count, Error *error);
+/* The records that a run, or one shard of it, has dropped from the table: in the period of this run time, or in all
+ * if that is NULL. */
+MUST_CHECK bool ledger_count_dropped(Destination *destination, const char *table_id, const char *run_id,
+                                     const int64_t *run_time, Shard shard, uint64_t *count, Error *error);

@@ -50,6 +50,7 @@ typedef struct TableState {
     uint64_t loaded_files, loaded_rows; /* the second without those that were merged away */
     uint64_t adopted_rows;              /* that were there before dray took the table over */
     uint64_t deleted_sources;           /* loaded objects that dray deleted, or is about to */
+    uint64_t files_to_reload;           /* that are RELOAD_DUE */
 } TableState;
 
 void table_state_free(TableState *state);

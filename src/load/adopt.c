@@ -132,6 +132,7 @@ static bool next_entries(void *context, Batch *batch, Error *error) {
                            object.modified,
                            FILE_LOADED,
                            .is_adopted = true,
+                           .store = run->store->address,
                            .table_id = run->address.name_template ? no_table : NULL};
         ledger_append_file(batch, &adoption->transaction.commit, &entry);
     }

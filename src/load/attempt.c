@@ -5,7 +5,9 @@
 #include "load/judge.h"
 #include "load/replacing.h"
 #include "load/sample.h"
+#include "load/sources.h"
 #include "load/staging.h"
+#include "load/truncation.h"
 
 /* Attempts end, since each one that is not clean excludes a member or widens the draft. */
 typedef struct Attempts {
@@ -18,7 +20,11 @@ typedef struct Attempts {
     bool has_made_table;                 /* ahead of its rows, from objects that may yet fail */
     bool goes_one_by_one;                /* the table has refused rows, and it is not yet known whose */
 
+    bool holds_removals;         /* they were made ahead of rows, and then had to wait after all */
+    bool has_checked_truncation; /* which brings no rows */
+
     /* Of the latest attempt. */
+    bool has_removed;
     Lanes lanes;
     Judgement judgement;
     Tally tallies[MOST_LANES];
@@ -71,6 +77,7 @@ static bool stage_entries(Attempts *attempts, size_t lane, Sorter *rejects, Erro
     Tally *tally = &attempts->tallies[lane];
     uint64_t dropped = tally->bad_records.count;
     tally_group(attempts->run, &attempts->group, lane, tally);
+    tally_kept_sources(attempts->run, &attempts->group, lane, tally);
     return stage_files(attempts->run, transaction, &attempts->group, false, error) &&
            (tally->bad_records.count == dropped ||
             stage_rejects(attempts->run, transaction, &attempts->group, rejects, error));
@@ -93,10 +100,34 @@ static bool stage_group(Attempts *attempts, Error *error) {
     return ok;
 }
 
-static Erasure erasure_of(const Run *run) {
-    if (run->settings.disposition != WRITE_TRUNCATE)
-        return ERASE_NOTHING;
-    return run->address.names_partition ? ERASE_PARTITION : ERASE_ROWS;
+/* Removals go with the run's last commit, so that a reader sees the old objects or the new ones, and never both. */
+static bool takes_removals(const Attempts *attempts, uint64_t rows) {
+    return (attempts->spans_groups || plan_is_exhausted(attempts->plan)) && !attempts->holds_removals &&
+           !group_has_failures(&attempts->group) && removals_fit_commit(&attempts->plan->removals, attempts->run, rows);
+}
+
+/* The rows that the table has refused may be those of an object that was renamed, so its old ones must go first. */
+static bool remove_ahead(Attempts *attempts, Error *error) {
+    attempts->has_removed = attempts->goes_one_by_one && takes_removals(attempts, 1) &&
+                            !attempts->run->destination->driver->changes_tables_apart;
+    return !attempts->has_removed ||
+           removals_apply(&attempts->plan->removals, attempts->run, &attempts->lanes.transactions->commit, error);
+}
+
+/* What an attempt has erased ahead of its rows may turn out to be wanted. It is then no longer clean. */
+static bool check_erasures(Attempts *attempts, Error *error) {
+    Run *run = attempts->run;
+    uint64_t rows = attempts->tallies->rows;
+    if (attempts->has_removed && !takes_removals(attempts, rows)) {
+        attempts->holds_removals = true;
+        attempts->judgement = JUDGED_AGAIN;
+    }
+    if (rows || attempts->has_checked_truncation || !truncation_needs_rows(run))
+        return true;
+    commit_abandon(run);
+    attempts->judgement = JUDGED_AGAIN;
+    attempts->has_checked_truncation = true;
+    return truncation_refuse_empty(run, &attempts->group, error);
 }
 
 /* Leaves the transaction open, and ready to publish if the judgement is clean. */
@@ -109,15 +140,16 @@ static bool attempt(Attempts *attempts, Error *error) {
     memset(attempts->tallies, 0, sizeof attempts->tallies);
     if (!shape_ahead(attempts, error))
         return false;
-    size_t count = attempts->goes_one_by_one ? 1 : lanes_wanted(run, &attempts->group, &attempts->draft.shape);
-    if (!lanes_begin(run, count, &attempts->draft.shape, erasure_of(run), &attempts->lanes, error) ||
-        !stage_group(attempts, error))
+    bool needs_one_lane = attempts->goes_one_by_one || takes_removals(attempts, 1);
+    size_t count = needs_one_lane ? 1 : lanes_wanted(run, &attempts->group, &attempts->draft.shape);
+    if (!lanes_begin(run, count, &attempts->draft.shape, truncation_erasure(run), &attempts->lanes, error) ||
+        !remove_ahead(attempts, error) || !stage_group(attempts, error))
         return false;
     while (attempts->spans_groups && !plan_is_exhausted(attempts->plan) && attempts->judgement == JUDGED_CLEAN &&
            !is_held_back(attempts))
         if (!take_group(attempts, error) || !stage_group(attempts, error))
             return false;
-    return true;
+    return attempts->judgement != JUDGED_CLEAN || is_held_back(attempts) || check_erasures(attempts, error);
 }
 
 static bool has_news(const Group *group, bool failures_only) {
@@ -165,8 +197,12 @@ static bool publish_lane(Attempts *attempts, size_t lane, Error *error) {
         shape->bad_records = ends_run ? 0 : bad_records;
     shape->is_settled |= ends_run && run->table.loaded_rows + tally->rows > 0;
     run->request->progress->phase = ends_run ? PHASE_FINISHING : PHASE_LOADING;
-    if (!publish_replacing(run, &attempts->lanes.transactions[lane], &attempts->group, tally->rows > 0, error))
+    Removals *removals = ends_run && takes_removals(attempts, tally->rows) ? &attempts->plan->removals : NULL;
+    if (!publish_replacing(run, &attempts->lanes.transactions[lane], &attempts->group, tally->rows > 0, removals,
+                           error))
         return false;
+    if (removals)
+        removals->removed = removals->count;
     if (lane == 0) {
         draft_log_changes(&attempts->draft);
         journal_group_failures(&attempts->run->journal, &attempts->group);

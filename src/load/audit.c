@@ -54,6 +54,7 @@ static void note_left_out(void *audit, const Object *object, Selection selection
     static const char *const REASONS[] = {
         [LEFT_BY_PATTERN] = "The source's pattern leaves it out.",
         [LEFT_AS_MARKER] = "It marks a folder or a job.",
+        [LEFT_AS_LINK] = "A link leads to this file, which the source has under another name.",
         [LEFT_BY_REGEX] = "file_regex leaves it out.",
         [LEFT_BY_DATE] = "start_date leaves it out.",
     };
@@ -119,7 +120,8 @@ static bool note_miscount(Audit *audit, const Standing *standing, Text record, E
         standing_is_loaded(standing) && standing->loaded.id == miscount.file_id && !standing->object.archived;
     audit->elsewhere--;
     note_discrepancy(audit, uri_of(audit, &standing->object), &miscount, is_repairable);
-    Object as_loaded = entry_object(&standing->loaded);
+    Object as_loaded = standing->object;
+    as_loaded.modified = standing->loaded.modified;
     return !is_repairable || repairs_add(audit->repairs, &miscount, &as_loaded, error);
 }
 

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "dest/ledger.h"
+#include "load/checksums.h"
 #include "load/inventory.h"
 
 /* What is known of one key. An entry that does not exist has the id 0. */
 typedef struct Standing {
     bool is_listed;
-    Object object;    /* unless it is listed, as the ledger last saw it */
-    FileEntry loaded; /* the latest version that was loaded */
-    bool is_in_table; /* whether that went into this very table */
-    FileEntry note;   /* the latest entry of all, if it was not loaded */
+    Object object;       /* unless it is listed, as the ledger last saw it */
+    Checksums checksums; /* zeroed unless the object had to be read, to tell it from a version of the same size */
+    FileEntry loaded;    /* the latest version that was loaded; but see the next */
+    bool is_earlier;     /* `loaded` is an earlier version, which is the listed one and still has all its rows */
+    bool is_in_table;    /* whether that went into this very table */
+    FileEntry note;      /* the latest entry of all, if it was not loaded */
+    uint64_t rows;       /* that all its versions have in their tables */
+    int64_t merge_time;  /* the latest by which any loaded version ranks */
 } Standing;
 
 typedef struct StandingSink {
@@ -20,17 +25,18 @@ typedef struct StandingSink {
 } StandingSink;
 
 /* Visits, in key order, each object of the inventory and each other key of the ledger that the selector covers.
- * Without a destination, the ledger is empty. */
-MUST_CHECK bool compare_with_ledger(const Inventory *inventory, const Selector *selector, Destination *destination,
+ * Without a destination, the ledger is empty. An inventory's first comparison reads the objects that have the size of a
+ * loaded version and another ETag. */
+MUST_CHECK bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destination *destination,
                                     const LedgerScope *scope, const StandingSink *sink, Error *error);
 
-/* Whether the listed version's rows have been loaded. */
+/* Whether the listed version's bytes have been loaded, under whichever ETag. */
 bool standing_is_loaded(const Standing *standing);
 
 /* Whether the ledger has a note on the listed version, in this state. */
 bool standing_is_noted(const Standing *standing, FileState state);
 
-/* Whether an earlier version was loaded, and dray did not then delete it. */
+/* Whether an earlier version was loaded, and dray is not known to have deleted it. */
 bool standing_is_rewritten(const Standing *standing);
 
 Object entry_object(const FileEntry *entry);

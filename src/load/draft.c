@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/name.h"
+#include "load/spelling.h"
 #include "load/widening.h"
 
 static size_t find_key(const TextMap *by_key, const char *name) {
@@ -39,9 +40,12 @@ static bool has_stored_values(const Draft *draft, size_t index) {
 static bool survives(const Draft *draft, size_t index, const Field *to, bool *result, Error *error) {
     Destination *destination = draft->run->destination;
     *result = true;
-    return !has_stored_values(draft, index) || field_same_type(draft->columns[index].stored, to) ||
-           destination->driver->can_convert(destination, &draft->run->table, draft->columns[index].stored, to, result,
-                                            error);
+    const Field *stored = draft->columns[index].stored;
+    if (!has_stored_values(draft, index) || field_same_type(stored, to))
+        return true;
+    if (!destination->driver->can_convert(destination, &draft->run->table, stored, to, result, error))
+        return false;
+    return !*result || !spelling_is_at_stake(stored, to) || spelling_prepare(draft->run, stored->name, result, error);
 }
 
 /* Gives a column the type that the user declares. */

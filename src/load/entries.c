@@ -1,6 +1,7 @@
 #include "load/entries.h"
 
 #include "load/reading.h"
+#include "load/sources.h"
 
 #define MAX_BATCH_BYTES (4 * MIB)
 
@@ -29,6 +30,7 @@ static FileEntry entry_of(const Entries *entries, size_t index) {
         .size = object->size,
         .modified = object->modified,
         .state = member->state,
+        .store = entries->run->store->address,
         .reason = member->reason,
         .remedy = member->remedy,
     };
@@ -37,7 +39,10 @@ static FileEntry entry_of(const Entries *entries, size_t index) {
         entry.read_as = member->findings.detected;
         entry.rows = member->findings.rows;
         entry.bad_records = member->findings.bad_records;
-        entry.source_state = entries->run->settings.delete_source_files ? SOURCE_DELETE_PENDING : NULL;
+        entry.digest = member->digest.text;
+        entry.merge_time = member->merge_time;
+        if (member->repairs.is_delete_pending || source_is_to_be_deleted(entries->run, entries->group, index))
+            entry.source_state = SOURCE_DELETE_PENDING;
     } else if (member->state == FILE_SET_ASIDE && !member->is_refused) {
         entry.fingerprint = *member->fingerprint.text ? member->fingerprint.text : entries->fingerprint.text;
     }

@@ -41,6 +41,16 @@ bool member_needs_entry(const Member *member) {
     return member->state != FILE_GONE && !repeats_note;
 }
 
+FileState state_after_failure(ErrorClass failure) {
+    switch (failure) {
+    case ERROR_DATA: return FILE_SET_ASIDE;
+    case ERROR_ARCHIVED: return FILE_ARCHIVED;
+    case ERROR_DENIED: return FILE_UNREADABLE;
+    case ERROR_CHANGED: return FILE_GONE;
+    default: return FILE_LOADED;
+    }
+}
+
 void member_fail(Member *member, FileState state, const char *reason, const char *remedy) {
     char *reason_copy = string_copy(reason), *remedy_copy = string_copy(remedy);
     free(member->reason);

@@ -10,10 +10,12 @@
 
 typedef struct Member {
     bool is_rewritten;
+    bool must_have_rows; /* since it replaces those of an earlier version */
+    int64_t merge_time;  /* as in FileEntry */
     struct {
         int64_t id; /* 0 unless this is a repair */
         uint64_t bad_records;
-        bool overrides_rows;
+        bool overrides_rows, is_delete_pending;
     } repairs;       /* the entry whose rows it replaces */
     FileState noted; /* what the ledger already says of this version; FILE_LOADED for nothing */
 
@@ -33,6 +35,7 @@ typedef struct Member {
     _Atomic uint64_t keyless_rows; /* with a null in a merge key */
     size_t lane;
     Findings findings;
+    Digest digest;
 } Member;
 
 /* A zeroed Group is empty and ready. */
@@ -53,6 +56,9 @@ bool group_has_failures(const Group *group);
 
 /* Whether the commit writes an entry for the member. */
 bool member_needs_entry(const Member *member);
+
+/* What becomes of an object whose reading fails so. FILE_LOADED if the failure is not the object's own. */
+FileState state_after_failure(ErrorClass failure);
 
 void member_fail(Member *member, FileState state, const char *reason, const char *remedy);
 

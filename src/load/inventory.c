@@ -11,6 +11,7 @@ void pack_object(Buffer *record, const Object *object) {
     pack_string(record, object->etag);
     pack_number(record, object->size);
     pack_number(record, object->archived);
+    pack_number(record, object->is_outside);
 }
 
 Object unpack_object(Text *record) {
@@ -20,6 +21,7 @@ Object unpack_object(Text *record) {
     object.etag = unpack_string(record);
     object.size = unpack_number(record);
     object.archived = unpack_number(record);
+    object.is_outside = unpack_number(record);
     return object;
 }
 
@@ -33,12 +35,16 @@ static bool is_near_miss(const Selector *selector, const char *key) {
     return matches;
 }
 
+static void count_object(Inventory *inventory, const Object *object, Selection selection) {
+    if (inventory->counts[selection]++ == 0)
+        inventory->examples[selection] = string_copy(object->key);
+}
+
 bool inventory_count(Inventory *inventory, const Selector *selector, const Object *object, Selection *selection,
                      Error *error) {
     if (!selector_judge(selector, object, selection, error))
         return false;
-    if (inventory->counts[*selection]++ == 0)
-        inventory->examples[*selection] = string_copy(object->key);
+    count_object(inventory, object, *selection);
     if (*selection == LEFT_BY_PATTERN && !inventory->near_miss && !inventory->counts[SELECTED] &&
         is_near_miss(selector, object->key))
         inventory->near_miss = string_copy(object->key);
@@ -60,22 +66,76 @@ static bool add(Inventory *inventory, const Selector *selector, const Object *ob
     return sorter_add(inventory->objects, buffer_text(record), error);
 }
 
+/* Whether the source has a key, in whichever shard. */
+static bool is_in_source(const Selector *selector, const char *key, int64_t modified, bool *is_in, Error *error) {
+    Selector whole = *selector;
+    whole.shard = (Shard){0};
+    Selection selection;
+    bool ok = selector_judge(&whole, &(Object){.key = key, .modified = modified}, &selection, error);
+    *is_in = ok && selection == SELECTED;
+    return ok;
+}
+
+/* The links to one file sort together, the oldest first, so that a new link does not take the file over. */
+static bool spool_link(Sorter *links, const Listing *listing, const Object *object, Buffer *record, Error *error) {
+    buffer_clear(record);
+    pack_string(record, listing->target);
+    pack_number(record, (uint64_t)listing->linked_at);
+    pack_object(record, object);
+    return sorter_add(links, buffer_text(record), error);
+}
+
+/* A local file has one name in the source: its own if that is selected, and else that of one link. */
+static bool add_links(Inventory *inventory, const Selector *selector, Sorter *links, LeftOutSink left_out,
+                      Buffer *record, Error *error) {
+    Buffer named = {0}; /* the latest target that has its name */
+    Text link;
+    bool ok = sorter_rewind(links, error);
+    while (ok && (ok = sorter_next(links, &link, error)) && link.data) {
+        const char *target = unpack_string(&link);
+        unpack_number(&link);
+        Object object = unpack_object(&link);
+        bool is_selected = false, has_own_name = false;
+        ok = is_in_source(selector, object.key, object.modified, &is_selected, error) &&
+             is_in_source(selector, target, object.modified, &has_own_name, error);
+        if (is_selected && (has_own_name || strcmp(target, buffer_string(&named)) == 0)) {
+            count_object(inventory, &object, LEFT_AS_LINK);
+            if (left_out.visit)
+                left_out.visit(left_out.context, &object, LEFT_AS_LINK);
+            continue;
+        }
+        if (is_selected) {
+            buffer_clear(&named);
+            buffer_append_string(&named, target);
+        }
+        ok = ok && add(inventory, selector, &object, left_out, record, error);
+    }
+    buffer_free(&named);
+    return ok;
+}
+
 bool inventory_take(Inventory *inventory, Store *store, const Selector *selector, LeftOutSink left_out,
                     Progress *progress, Error *error) {
     inventory_free(inventory);
     inventory->objects = sorter_new(SORTER_MEMORY);
+    inventory->store = store;
     progress->phase = PHASE_LISTING;
     progress->listed = 0;
     Listing *listing =
         listing_start(store, selector->prefix, left_out.visit ? (FolderFilter){0} : selector_folders(selector));
+    Sorter *links = sorter_new(SORTER_MEMORY);
     Buffer record = {0};
     const Object *object;
-    bool ok;
-    while ((ok = listing_next(listing, &object, error)) && object &&
-           (ok = add(inventory, selector, object, left_out, &record, error)))
+    bool ok = true;
+    while (ok && (ok = listing_next(listing, &object, error)) && object) {
+        ok = listing->target ? spool_link(links, listing, object, &record, error)
+                             : add(inventory, selector, object, left_out, &record, error);
         progress->listed++;
+    }
     inventory->is_pruned = listing->is_pruned;
     listing_stop(listing);
+    ok = ok && add_links(inventory, selector, links, left_out, &record, error);
+    sorter_free(links);
     buffer_free(&record);
     return ok;
 }
@@ -95,6 +155,7 @@ static bool sift(const Selector *selector, Keys keys, const char **wanted, size_
 bool inventory_take_keys(Inventory *inventory, Store *store, const Selector *selector, Keys keys, Error *error) {
     inventory_free(inventory);
     inventory->objects = sorter_new(SORTER_MEMORY);
+    inventory->store = store;
     Arena arena = {0};
     const char **wanted = arena_alloc(&arena, keys.count * sizeof *wanted);
     Object *objects = arena_alloc(&arena, keys.count * sizeof *objects);
@@ -111,6 +172,7 @@ bool inventory_take_keys(Inventory *inventory, Store *store, const Selector *sel
 
 void inventory_free(Inventory *inventory) {
     sorter_free(inventory->objects);
+    sorter_free(inventory->checksums);
     for (size_t i = 0; i < SELECTION_COUNT; i++)
         free(inventory->examples[i]);
     free(inventory->near_miss);
@@ -119,9 +181,8 @@ void inventory_free(Inventory *inventory) {
 
 void inventory_explain(const Inventory *inventory, const Selector *selector, Buffer *out) {
     static const char *const CAUSES[] = {
-        [LEFT_BY_PATTERN] = "The pattern leaves out",
-        [LEFT_AS_MARKER] = "As folders or job markers, dray leaves out",
-        [LEFT_BY_REGEX] = "file_regex leaves out",
+        [LEFT_BY_PATTERN] = "The pattern leaves out", [LEFT_AS_MARKER] = "As folders or job markers, dray leaves out",
+        [LEFT_AS_LINK] = "As links, dray leaves out", [LEFT_BY_REGEX] = "file_regex leaves out",
         [LEFT_BY_DATE] = "start_date leaves out",
     };
     Selection nearest = LEFT_BY_DATE;

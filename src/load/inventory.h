@@ -9,6 +9,8 @@
 /* A zeroed Inventory is ready for inventory_take. */
 typedef struct Inventory {
     Sorter *objects;
+    Store *store;      /* borrowed; NULL where objects are to be told apart by their ETags alone */
+    Sorter *checksums; /* of those that may be loaded versions under a new ETag; NULL until the first comparison */
     uint64_t counts[SELECTION_COUNT];
     char *examples[SELECTION_COUNT]; /* a key of each kind, or NULL */
     int64_t latest_modified;         /* of those that are selected */

@@ -27,6 +27,7 @@ void tally_add(Tally *tally, const Tally *more) {
     tally->empty_files += more->empty_files;
     sighting_merge(&tally->bad_records, &more->bad_records);
     sighting_merge(&tally->keyless, &more->keyless);
+    sighting_merge(&tally->kept_sources, &more->kept_sources);
     sighting_merge(&tally->rewritten, &more->rewritten);
     for (size_t i = 0; i < CAVEAT_COUNT; i++)
         sighting_merge(&tally->caveats[i], &more->caveats[i]);
@@ -98,6 +99,7 @@ void journal_log(const Journal *journal, const Log *log, const char *table, bool
     log_sighting(journal, log, &tally->bad_records, "bad record", "dropped", journal->is_dry ? "" : remedy);
     free(remedy);
     log_sighting(journal, log, &tally->keyless, "row", "added unmerged, for a null in a merge key", "");
+    log_sighting(journal, log, &tally->kept_sources, "source file", "loaded and not deleted", "");
     if (appends_rewritten)
         log_sighting(journal, log, &tally->rewritten, "rewritten object", "appended again, beside the earlier rows",
                      "To replace those in future, give --write_disposition=REPLACE_FILE.");

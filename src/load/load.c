@@ -4,14 +4,16 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "dest/ledger_commit.h"
 #include "dest/ledger_shards.h"
 #include "load/attempt.h"
 #include "load/commit.h"
 #include "load/mirror.h"
 #include "load/rehearsal.h"
-#include "load/remerge.h"
+#include "load/reload.h"
 #include "load/shard.h"
 #include "load/sources.h"
+#include "load/template.h"
 #include "load/totals.h"
 
 /* An object that changes while it is read is listed again. One that never rests is reported. */
@@ -62,9 +64,12 @@ static void log_nothing_new(const Run *run) {
 /* The table remembers what a whole run dropped before it was cut off. What shards drop is found by their run's id. */
 static bool recall_bad_records(Run *run, Error *error) {
     const LoadRequest *request = run->request;
+    const char *path = request->params->values[PARAM_DATA_PATH];
+    const int64_t *period = path && template_has_parameters(text_of(path)) ? &run->time : NULL;
     uint64_t dropped = 0;
     if (request->run_id && !request->rehearsal && run->settings.max_bad_records &&
-        !ledger_count_dropped(run->destination, run->table.id, request->run_id, request->shard, &dropped, error))
+        !ledger_count_dropped(run->destination, run->table.id, request->run_id, period, request->shard, &dropped,
+                              error))
         return false;
     run->bad_records = MAX(run->bad_records, MAX(dropped, request->shard.count ? 0 : run->table.shape.bad_records));
     return true;
@@ -79,8 +84,20 @@ static bool check_size(const Run *run, const Plan *plan, LoadReport *report, Err
     return FAIL(error, ERROR_LIMIT, "The run is one for shards.");
 }
 
+/* A listing can only prove that an object has gone if it began after the ledger was read. So where the first lacks a
+ * key, the store is listed again, and the removal commits on the state of the table from before that. */
+static bool make_plan(Run *run, Plan *plan, Error *error) {
+    if (!plan_make(plan, run, error))
+        return false;
+    if (!plan->removals.count || run->request->rehearsal)
+        return true;
+    int64_t sequence = run->table.sequence;
+    return run_list(run, error) && plan_make(plan, run, error) &&
+           (run->table.sequence == sequence || ledger_fail_conflict(run->table.id, error));
+}
+
 static bool start_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
-    if (!plan_make(plan, run, error) || !check_size(run, plan, report, error) || !recall_bad_records(run, error))
+    if (!make_plan(run, plan, error) || !check_size(run, plan, report, error) || !recall_bad_records(run, error))
         return false;
     const Tally *committed = &run->journal.committed;
     report->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
@@ -112,6 +129,8 @@ static bool load_inventory(Run *run, LoadReport *report, Error *error) {
     bool ok = true;
     for (bool is_stale = true; ok && is_stale;)
         ok = start_plan(run, &plan, report, error) && follow_plan(run, &plan, report, &is_stale, error);
+    ok = ok && removals_finish(&plan.removals, run, error);
+    report->removed_files += plan.removals.removed;
     plan_free(&plan);
     return ok;
 }
@@ -131,23 +150,9 @@ static bool list_and_open(Run *run, Error *error) {
            ledger_changed_since(run->destination, started, &is_stale, error) && (!is_stale || run_list(run, error));
 }
 
-static bool may_remove_deleted(const Run *run) {
-    return run->settings.remove_deleted && !run->request->announced &&
-           !(run->settings.is_one_commit && journal_failure_count(&run->journal));
-}
-
-/* Removals come second, so that the rows of an object that was renamed are never missing. */
-static bool follow_listing(Run *run, LoadReport *report, Error *error) {
-    bool has_news = false;
-    return load_inventory(run, report, error) &&
-           (!may_remove_deleted(run) || mirror_remove_deleted(run, report, &has_news, error)) &&
-           (!has_news || run->settings.disposition == WRITE_TRUNCATE || !journal_failure_count(&run->journal) ||
-            load_inventory(run, report, error));
-}
-
 static bool load_until_current(Run *run, LoadReport *report, Error *error) {
     for (int listings = 1;;) {
-        bool ok = follow_listing(run, report, error);
+        bool ok = load_inventory(run, report, error);
         if (!(ok ? run->journal.failures[FILE_GONE] && ++listings <= MAX_LISTINGS : run_await_turn(run, error)))
             return ok;
         if (!run_list(run, error))
@@ -159,7 +164,8 @@ static bool rehearse(Run *run, LoadReport *report, Error *error) {
     Plan plan = {0};
     bool ok = run_list(run, error) && run_open_destination(run, ACCESS_READ, error) &&
               start_plan(run, &plan, report, error) && rehearse_plan(run, &plan, report, error) &&
-              (!may_remove_deleted(run) || mirror_count_deleted(run, report, error));
+              removals_finish(&plan.removals, run, error);
+    report->removed_files = plan.removals.removed;
     plan_free(&plan);
     run->request->rehearsal->requests = run->requests;
     rehearsal_keep_failures(run->request->rehearsal, &run->journal);
@@ -175,6 +181,16 @@ static bool end_run(Run *run, Error *error) {
            commit_shape(run, &shape, ERASE_NOTHING, error) || error->class == ERROR_CONFLICT;
 }
 
+static bool finish(Run *run, LoadReport *report, Error *error) {
+    const Settings *settings = &run->settings;
+    bool may_remerge = !run->request->announced && (settings->remove_deleted || settings->disposition == WRITE_MERGE);
+    if (!end_run(run, error) || !reload_for_spelling(run, error))
+        return false;
+    if (may_remerge && !reload_for_merge(run, error))
+        return false;
+    return !settings->delete_source_files || delete_marked_sources(run, &report->deleted_sources, error);
+}
+
 static bool load(Run *run, bool is_latest, LoadReport *report, Error *error) {
     bool is_dry = run->journal.is_dry = run->request->rehearsal != NULL;
     if (!(is_dry ? rehearse(run, report, error) : list_and_open(run, error) && load_until_current(run, report, error)))
@@ -182,11 +198,7 @@ static bool load(Run *run, bool is_latest, LoadReport *report, Error *error) {
     if (is_latest && !run->journal.committed.files && !journal_failure_count(&run->journal))
         log_nothing_new(run);
     run->request->progress->phase = PHASE_FINISHING;
-    return is_dry ||
-           (end_run(run, error) &&
-            (run->request->announced || !(run->settings.remove_deleted || run->settings.disposition == WRITE_MERGE) ||
-             remerge_due(run, error)) &&
-            (!run->settings.delete_source_files || delete_marked_sources(run, &report->deleted_sources, error)));
+    return is_dry || finish(run, report, error);
 }
 
 static void name_table(const Run *run, LoadReport *report) {
@@ -221,14 +233,28 @@ static bool load_period(Run *run, size_t index, LoadReport *report, Error *error
     return ok;
 }
 
+/* A period that has become empty is a question about itself alone, and does not hold back the later ones. */
+static bool load_periods(Run *run, LoadReport *report, Error *error) {
+    Error question = {0};
+    for (size_t i = 0; i < run->periods.count; i++) {
+        if (load_period(run, i, report, error))
+            continue;
+        if (error->field != PARAMETERS[PARAM_ALLOW_EMPTY].name)
+            return false;
+        question = *error;
+    }
+    if (question.class != ERROR_NONE)
+        *error = question;
+    return question.class == ERROR_NONE;
+}
+
 bool load_run(const LoadRequest *request, LoadReport *report, Error *error) {
     Run run = {.request = request};
     *report = (LoadReport){0};
     bool ok = prepare(&run, error);
     if (ok)
         name_table(&run, report);
-    for (size_t i = 0; ok && i < run.periods.count; i++)
-        ok = load_period(&run, i, report, error);
+    ok = ok && load_periods(&run, report, error);
     run_close(&run);
     return ok;
 }

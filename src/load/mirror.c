@@ -1,5 +1,3 @@
-/* A listing can only prove that an object has gone if it began after the ledger was read. So where the run's own
- * listing lacks a key, the table's state is read, the store is listed again, and the removal commits on that state. */
 #include "load/mirror.h"
 
 #include <unistd.h>
@@ -9,115 +7,151 @@
 #include "dest/ledger_commit.h"
 #include "dest/merge.h"
 #include "dest/sql.h"
-#include "load/commit.h"
-#include "load/comparison.h"
 
-#define IDS_PER_COMMIT 4000
+#define IDS_PER_STATEMENT 4000
 
-typedef struct Mirror {
-    Run *run;
-    uint64_t gone;
-    uint64_t winners; /* of those, the ones that hold keys which they took from others */
-    Sorter *ids;      /* NULL while they are only counted */
-} Mirror;
+/* Where a transaction is sent as one script, which may have a megabyte. */
+#define IDS_PER_SCRIPT (3 * IDS_PER_STATEMENT)
 
-static bool add_id(Mirror *mirror, int64_t id, Error *error) {
+/* What dray deleted itself is in the table and nowhere else. An entry that names no store may be another store's. */
+static bool is_gone(const Run *run, const Standing *standing) {
+    const FileEntry *loaded = &standing->loaded;
+    return !standing->is_listed && loaded->id && !*loaded->source_state && !loaded->is_adopted &&
+           (*loaded->store || !run->store_identity.has_others);
+}
+
+bool removals_consider(Removals *removals, const Run *run, const Standing *standing, Error *error) {
+    const FileEntry *loaded = &standing->loaded;
+    removals->source_has_rows |= standing_is_loaded(standing) && loaded->rows;
+    if (!run->settings.remove_deleted || run->request->announced || !is_gone(run, standing))
+        return true;
+    if (!removals->ids)
+        removals->ids = sorter_new(SORTER_MEMORY);
+    removals->count++;
+    removals->rows += standing->rows;
+    removals->winners += loaded->overrides_rows;
     Buffer record = {0};
-    pack_number(&record, (uint64_t)id);
-    bool ok = !mirror->ids || sorter_add(mirror->ids, buffer_text(&record), error);
+    pack_number(&record, (uint64_t)loaded->id);
+    bool ok = sorter_add(removals->ids, buffer_text(&record), error);
     buffer_free(&record);
     return ok;
 }
 
-/* What dray deleted itself is in the table and nowhere else. */
-static bool note_if_gone(void *context, const Standing *standing, Error *error) {
-    Mirror *mirror = context;
-    const FileEntry *loaded = &standing->loaded;
-    if (standing->is_listed || !loaded->id || *loaded->source_state || loaded->is_adopted)
-        return true;
-    mirror->gone++;
-    mirror->winners += loaded->overrides_rows;
-    return add_id(mirror, loaded->id, error);
+void removals_free(Removals *removals) {
+    sorter_free(removals->ids);
+    *removals = (Removals){0};
 }
 
-static bool find_gone(Mirror *mirror, Error *error) {
-    Run *run = mirror->run;
-    LedgerScope scope = run_scope(run);
-    return compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
-                               &(StandingSink){note_if_gone, mirror}, error);
+static uint64_t count_next(const Removals *removals, const Run *run) {
+    uint64_t left = removals->count - removals->removed;
+    return run->destination->driver->changes_tables_apart ? MIN(left, IDS_PER_SCRIPT) : left;
 }
 
-static bool remove_entries(Destination *destination, const Commit *commit, void *context, Error *error) {
-    const Removal *removal = context;
-    return merge_mark_losers(destination, removal->entries, error) &&
-           ledger_remove(destination, commit, context, error);
+/* A folder that is not mounted, or a bucket that is being filled anew, lists as empty. */
+static bool would_empty(const Removals *removals, const Run *run, uint64_t rows) {
+    return removals->rows && !removals->source_has_rows && !run->journal.committed.rows && !rows &&
+           !run->settings.allow_empty;
+}
+
+bool removals_fit_commit(const Removals *removals, const Run *run, uint64_t rows) {
+    return removals->count && count_next(removals, run) == removals->count && !journal_failure_count(&run->journal) &&
+           !would_empty(removals, run, rows);
 }
 
 /* An object that is gone takes its earlier versions with it. */
-static bool commit_ids(Run *run, Buffer *ids, Error *error) {
+static bool remove_ids(const Run *run, const Commit *commit, const char *ids, Error *error) {
     Buffer entries = {0};
     const char *template = run->address.name_template;
     sql_append(&entries,
                "SELECT o.file_id, o.table_id FROM _dray.files o JOIN _dray.files n ON n.bucket = o.bucket"
                " AND n.key = o.key WHERE n.file_id IN (%S) AND o.state IN ('loaded', 'dropped')"
-               " AND o.source_state IS NULL AND (o.table_id = %L OR o.name_template = %L)",
-               buffer_string(ids), run->table.id, template ? template : "");
+               " AND (o.store IS NULL OR o.store = n.store) AND o.source_state IS NULL"
+               " AND (o.table_id = %L OR o.name_template = %L)",
+               ids, run->table.id, template ? template : "");
     Removal removal = {buffer_string(&entries), FILE_REMOVED};
-    bool ok = commit_amendment(run, &run->table.shape, (Amendment){remove_entries, &removal}, error) &&
-              commit_catch_up(run, error);
+    bool ok = merge_mark_losers(run->destination, removal.entries, error) &&
+              ledger_remove(run->destination, commit, &removal, error);
     buffer_free(&entries);
-    buffer_clear(ids);
     return ok;
 }
 
-static bool remove_noted(Mirror *mirror, uint64_t *count, Error *error) {
+bool removals_apply(Removals *removals, const Run *run, const Commit *commit, Error *error) {
+    uint64_t end = removals->removed + count_next(removals, run);
     Buffer ids = {0};
-    Text record = {"", 0};
-    bool ok = sorter_rewind(mirror->ids, error);
-    for (size_t taken = 0; ok && record.data;) {
-        if ((ok = sorter_next(mirror->ids, &record, error)) && record.data)
-            sql_append(&ids, taken++ ? ",%I" : "%I", (int64_t)unpack_number(&(Text){record.data, record.size}));
-        if (ok && taken && (!record.data || taken == IDS_PER_COMMIT) && (ok = commit_ids(mirror->run, &ids, error))) {
-            *count += taken;
-            taken = 0;
+    Text record;
+    bool ok = sorter_rewind(removals->ids, error);
+    for (uint64_t taken = 1; ok && taken <= end && (ok = sorter_next(removals->ids, &record, error)); taken++) {
+        if (taken <= removals->removed)
+            continue;
+        sql_append(&ids, ids.size ? ",%I" : "%I", (int64_t)unpack_number(&record));
+        if (taken % IDS_PER_STATEMENT == 0 || taken == end) {
+            ok = remove_ids(run, commit, buffer_string(&ids), error);
+            buffer_clear(&ids);
         }
     }
     buffer_free(&ids);
     return ok;
 }
 
-/* A folder that is not mounted lists as empty. */
+typedef struct Remover {
+    Removals *removals;
+    const Run *run;
+} Remover;
+
+static bool remove_next(Destination *destination, const Commit *commit, void *context, Error *error) {
+    (void)destination;
+    const Remover *remover = context;
+    return removals_apply(remover->removals, remover->run, commit, error);
+}
+
+/* Even where the source may be empty. */
 static bool check_folder(const Selector *selector, Error *error) {
-    char *folder = string_printf(
-        "%.*s/", *selector->root ? 0 : (int)(strrchr(selector->prefix, '/') - selector->prefix), selector->prefix);
+    if (*selector->root)
+        return true;
+    char *folder = text_copy(text_between(selector->prefix, strrchr(selector->prefix, '/') + 1));
     bool ok =
-        *selector->root || access(folder, F_OK) == 0 ||
+        access(folder, F_OK) == 0 ||
         FAIL(error, ERROR_NOT_FOUND,
              "There is no folder %s, so remove_deleted removes nothing. If that is meant, make it empty.", folder);
     free(folder);
     return ok;
 }
 
-bool mirror_remove_deleted(Run *run, LoadReport *report, bool *has_news, Error *error) {
-    Mirror mirror = {.run = run};
-    *has_news = false;
-    if (!run_read_table(run, error) || !find_gone(&mirror, error))
-        return false;
-    if (!(*has_news = mirror.gone > 0))
-        return true;
-    mirror = (Mirror){run, .ids = sorter_new(SORTER_MEMORY)};
-    bool ok = check_folder(&run->selector, error) && run_list(run, error) && find_gone(&mirror, error) &&
-              remove_noted(&mirror, &report->removed_files, error);
-    sorter_free(mirror.ids);
-    return ok;
+static bool fail_empty(const Removals *removals, const Run *run, Error *error) {
+    error_set(error, ERROR_TABLE,
+              "%s%s matches no object that has rows, so remove_deleted would erase all %s row%s that it gave to %s.",
+              run->selector.root, run->selector.pattern, figure_count(removals->rows).text, plural(removals->rows),
+              run->table.id);
+    return ADVISE(error, "Nothing was removed. If the source is meant to be empty, give --allow_empty.") ||
+           BLAME_PARAMETER(error, PARAM_ALLOW_EMPTY);
 }
 
-bool mirror_count_deleted(Run *run, LoadReport *report, Error *error) {
-    Mirror mirror = {.run = run};
-    bool ok = find_gone(&mirror, error) && (!mirror.gone || check_folder(&run->selector, error));
-    report->removed_files += mirror.gone;
-    if (mirror.winners)
-        log_printf(run->request->log, LOG_WARNING,
-                   "Objects that lost keys to deleted ones would be merged again, and are not counted here.");
-    return ok;
+bool removals_finish(Removals *removals, Run *run, Error *error) {
+    const Log *log = run->request->log;
+    if (removals->removed == removals->count)
+        return true;
+    if (journal_failure_count(&run->journal)) {
+        log_printf(log, LOG_WARNING,
+                   "The rows of %s deleted object%s stay until no object fails, in case that one replaces them.",
+                   figure_count(removals->count).text, plural(removals->count));
+        return true;
+    }
+    if (would_empty(removals, run, 0))
+        return fail_empty(removals, run, error);
+    if (!check_folder(&run->selector, error))
+        return false;
+    if (run->request->rehearsal) {
+        removals->removed = removals->count;
+        if (removals->winners)
+            log_printf(log, LOG_WARNING,
+                       "Objects that lost keys to deleted ones would be merged again, and are not counted here.");
+    }
+    while (removals->removed < removals->count) {
+        if (!commit_amendment(run, &run->table.shape, (Amendment){remove_next, &(Remover){removals, run}}, error))
+            return false;
+        removals->removed += count_next(removals, run);
+        if (!commit_catch_up(run, error))
+            return false;
+    }
+    return true;
 }

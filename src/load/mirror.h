@@ -1,11 +1,28 @@
 /* remove_deleted: takes out the rows of objects that have left the store. The run's thread. */
 #pragma once
 
-#include "load/run.h"
+#include "load/commit.h"
+#include "load/comparison.h"
 
-/* For a run that has listed, and opened its destination. It may list again. What it removes is added to the report.
- * Sets *has_news if the table has changed, so that objects which it refused may now load. */
-MUST_CHECK bool mirror_remove_deleted(Run *run, LoadReport *report, bool *has_news, Error *error);
+/* The objects that a plan has found to be gone. Zeroed is none. */
+typedef struct Removals {
+    Sorter *ids;
+    uint64_t count, removed;
+    uint64_t rows;
+    uint64_t winners;     /* objects that hold keys which they took from others */
+    bool source_has_rows; /* an object that is still there has given some */
+} Removals;
 
-/* Only counts them. */
-MUST_CHECK bool mirror_count_deleted(Run *run, LoadReport *report, Error *error);
+/* Takes each standing of a plan. */
+MUST_CHECK bool removals_consider(Removals *removals, const Run *run, const Standing *standing, Error *error);
+void removals_free(Removals *removals);
+
+/* Whether they may all be part of the run's last commit, which has no failures and brings this many rows. */
+bool removals_fit_commit(const Removals *removals, const Run *run, uint64_t rows);
+
+/* Within a commit, removes the next of them: all, unless they are more than the destination's transactions hold. */
+MUST_CHECK bool removals_apply(Removals *removals, const Run *run, const Commit *commit, Error *error);
+
+/* Once the plan's objects are loaded, removes those that are left, unless an object has failed. A dry run only counts.
+ * Fails with ERROR_TABLE, and blames allow_empty, if nothing of the source would be left. */
+MUST_CHECK bool removals_finish(Removals *removals, Run *run, Error *error);

@@ -1,27 +1,37 @@
 #include "load/object_bytes.h"
 
+#include "base/buffer.h"
+
+#define GAP_READ_SIZE (8 * MIB)
+
 typedef struct KeptRange {
     struct KeptRange *next;
     uint64_t offset;
     Text bytes;
 } KeptRange;
 
-static bool count_progress(const ObjectBytes *object, size_t size) {
+static void count_progress(const ObjectBytes *object, size_t size) {
     if (object->progress)
         object->progress->bytes += size;
-    return true;
 }
 
 static bool read_range(Ranges *ranges, uint64_t offset, void *bytes, size_t size, Error *error) {
-    const ObjectBytes *object = (ObjectBytes *)ranges;
-    return download_read_at(object->download, object->index, offset, bytes, size, error) &&
-           count_progress(object, size);
+    ObjectBytes *object = (ObjectBytes *)ranges;
+    if (!download_read_at(object->download, object->index, offset, bytes, size, error))
+        return false;
+    digest_add(&object->digest, offset, bytes, size);
+    count_progress(object, size);
+    return true;
 }
 
 static bool read_stream(Stream *stream, char *bytes, size_t capacity, size_t *size, Error *error) {
-    const ObjectBytes *object = ((struct ObjectStream *)stream)->owner;
-    return download_read(object->download, object->index, bytes, capacity, size, error) &&
-           count_progress(object, *size);
+    struct ObjectStream *self = (struct ObjectStream *)stream;
+    if (!download_read(self->owner->download, self->owner->index, bytes, capacity, size, error))
+        return false;
+    self->crc = digest_extend(self->crc, bytes, *size);
+    self->position += *size;
+    count_progress(self->owner, *size);
+    return true;
 }
 
 static void close_stream(Stream *stream) {
@@ -70,5 +80,21 @@ static bool read_kept_stream(Stream *stream, char *bytes, size_t capacity, size_
 
 void object_bytes_init(ObjectBytes *bytes, uint64_t size) {
     bytes->ranges = (Ranges){.size = size, .read = bytes->kept ? read_kept_range : read_range};
-    bytes->in_order = (struct ObjectStream){{bytes->kept ? read_kept_stream : read_stream, close_stream}, bytes, 0};
+    bytes->in_order = (struct ObjectStream){{bytes->kept ? read_kept_stream : read_stream, close_stream}, bytes, 0, 0};
+    digest_builder_init(&bytes->digest, size);
+}
+
+void object_bytes_free(ObjectBytes *bytes) {
+    digest_builder_free(&bytes->digest);
+}
+
+bool object_bytes_digest(ObjectBytes *bytes, Digest *digest, Error *error) {
+    digest_add_head(&bytes->digest, bytes->in_order.crc, bytes->in_order.position);
+    Buffer room = {0};
+    bool ok = true;
+    for (Range gap; ok && digest_find_missing(&bytes->digest, GAP_READ_SIZE, &gap, digest);)
+        ok = read_range(&bytes->ranges, gap.start, buffer_reserve(&room, gap.end - gap.start), gap.end - gap.start,
+                        error);
+    buffer_free(&room);
+    return ok;
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "format/typed.h"
+#include "load/digest.h"
 #include "load/progress.h"
 #include "store/store.h"
 
@@ -22,9 +23,10 @@ typedef struct ObjectBytes {
     struct ObjectStream {
         Stream stream; /* closing it releases the object */
         struct ObjectBytes *owner;
-        uint64_t position;
+        uint64_t position, crc;
     } in_order;
 
+    DigestBuilder digest; /* of what has been read at offsets */
     Download *download;
     size_t index;
     Progress *progress; /* may be NULL */
@@ -32,3 +34,7 @@ typedef struct ObjectBytes {
 } ObjectBytes;
 
 void object_bytes_init(ObjectBytes *bytes, uint64_t size);
+void object_bytes_free(ObjectBytes *bytes);
+
+/* Once the decoder has ended, reads whatever it has passed over. Not where bytes are kept. */
+MUST_CHECK bool object_bytes_digest(ObjectBytes *bytes, Digest *digest, Error *error);

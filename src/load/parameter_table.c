@@ -27,6 +27,9 @@ const Parameter PARAMETERS[] = {
         "The bucket's region. Unset, it comes from AWS's variables and profiles, or is discovered.", NULL},
     [PARAM_ENDPOINT_URL] = {"endpoint_url", GROUP_SOURCE, KIND_TEXT, "URL", NULL,
         "A server other than AWS, such as MinIO. Unset, AWS_ENDPOINT_URL applies.", NULL},
+    [PARAM_MOVED_FROM] = {"moved_from", GROUP_SOURCE, KIND_TEXT, "ADDRESS", NULL,
+        "When the table was loaded from a bucket of this name at another endpoint: that endpoint, or aws, if the "
+        "bucket has moved; or none, if this is another bucket.", NULL},
     [PARAM_REQUESTER_PAYS] = {"requester_pays", GROUP_SOURCE, KIND_BOOL, NULL, "false",
         "Accept the charges of a Requester Pays bucket.", NULL},
     [PARAM_DELETE_SOURCE_FILES] = {"delete_source_files", GROUP_SOURCE, KIND_BOOL, NULL, "false",
@@ -62,14 +65,18 @@ const Parameter PARAMETERS[] = {
         "and remove rows.", NULL},
 
     [PARAM_WRITE_DISPOSITION] = {"write_disposition", GROUP_WRITE, KIND_CHOICE,
-        "WRITE_APPEND|WRITE_TRUNCATE|REPLACE_FILE|MERGE", "WRITE_APPEND",
-        "Add new objects; or replace the table or its partition with every match; or add new objects and let a "
-        "rewritten one replace its own rows; or keep the latest row for each value of merge_keys.", NULL},
+        "APPEND_NEW|WRITE_APPEND|WRITE_TRUNCATE|REPLACE_FILE|MERGE", "APPEND_NEW",
+        "APPEND_NEW adds new objects, and sets a rewritten one aside. WRITE_APPEND adds that too, and REPLACE_FILE "
+        "lets it replace its own rows. WRITE_TRUNCATE replaces the table or its partition with every match. MERGE "
+        "keeps the latest row for each value of merge_keys.", NULL},
     [PARAM_MERGE_KEYS] = {"merge_keys", GROUP_WRITE, KIND_TEXT, "COLUMNS", NULL,
         "With MERGE: the columns that identify a row, with commas between.", NULL},
     [PARAM_REMOVE_DELETED] = {"remove_deleted", GROUP_WRITE, KIND_BOOL, NULL, "false",
         "Remove the rows of objects that the source matches and that have left the store.", NULL},
 
+    [PARAM_ALLOW_EMPTY] = {"allow_empty", GROUP_WRITE, KIND_BOOL, NULL, "false",
+        "Let an object without rows, or a source without objects, erase rows under WRITE_TRUNCATE, REPLACE_FILE or "
+        "remove_deleted.", NULL},
     [PARAM_MAX_BAD_RECORDS] = {"max_bad_records", GROUP_ERRORS, KIND_COUNT, "N", "0",
         "How many records a run may drop into _dray.rejects. An object that would exceed it is set aside.", NULL},
     [PARAM_IGNORE_UNKNOWN_VALUES] = {"ignore_unknown_values", GROUP_ERRORS, KIND_BOOL, NULL, "false",

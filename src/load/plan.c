@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/pack.h"
 #include "data/name.h"
+#include "dest/ledger_identity.h"
 #include "load/comparison.h"
 #include "load/predecessors.h"
 
@@ -84,23 +85,79 @@ typedef struct Planner {
     Plan *plan;
     Run *run;
     Fingerprint fingerprint;
-    LedgerMarker gone;
+    LedgerMarker gone, in_this_store;
+    EtagUpdate new_etags;
     Buffer record;
 } Planner;
 
+/* Why an object fails before it is read for its rows. */
+typedef struct Refusal {
+    FileState state; /* FILE_LOADED if it does not */
+    char *reason;    /* for the caller to free */
+    const char *remedy;
+} Refusal;
+
+static bool gave_records(const FileEntry *entry) {
+    return entry->rows || entry->bad_records || entry->is_adopted;
+}
+
+static Refusal find_refusal(const Run *run, const Standing *standing) {
+    const char *root = run->selector.root, *key = standing->object.key;
+    const Checksums *checksums = &standing->checksums;
+    if (standing->object.archived)
+        return (Refusal){FILE_ARCHIVED, string_printf("%s%s is archived, and waits to be restored.", root, key),
+                         "Restore it (aws s3api restore-object), and a later run loads it."};
+    if (checksums->failure != ERROR_NONE)
+        return (Refusal){state_after_failure(checksums->failure), string_copy(checksums->message), checksums->remedy};
+    if (run->settings.disposition == APPEND_NEW && standing_is_rewritten(standing) && gave_records(&standing->loaded))
+        return (Refusal){
+            FILE_SET_ASIDE,
+            string_printf("%s%s was rewritten after it was loaded. It may be a correction, or the next delivery.", root,
+                          key),
+            "Give --write_disposition=REPLACE_FILE to replace its earlier rows, or --write_disposition=WRITE_APPEND to "
+            "add to them."};
+    return (Refusal){FILE_LOADED, NULL, NULL};
+}
+
+static bool must_have_rows(const Run *run, const Standing *standing) {
+    Disposition disposition = run->settings.disposition;
+    if (run->settings.allow_empty || !standing->rows)
+        return false;
+    if (disposition != WRITE_TRUNCATE)
+        return disposition == REPLACE_FILE;
+    return standing->is_in_table &&
+           (!run->address.names_partition || standing->loaded.partition_time == run->address.partition_time);
+}
+
+/* A version never ranks below its own earlier ones, though an upload in parts has the time at which it began. */
+static int64_t merge_time_of(const Standing *standing) {
+    return standing->loaded.id && standing->merge_time > standing->object.modified ? standing->merge_time : 0;
+}
+
 static bool add_pending(Planner *planner, const Standing *standing, Error *error) {
     Plan *plan = planner->plan;
+    const Run *run = planner->run;
+    const FileEntry *loaded = &standing->loaded;
+    Refusal refusal = find_refusal(run, standing);
     plan->files++;
-    plan->bytes += standing->object.archived ? 0 : MIN(standing->object.size, UINT64_MAX - plan->bytes);
-    buffer_clear(&planner->record);
-    pack_object(&planner->record, &standing->object);
-    pack_number(&planner->record, standing_is_rewritten(standing));
-    pack_number(&planner->record,
-                standing_is_noted(standing, standing->note.state) ? standing->note.state : FILE_LOADED);
-    pack_number(&planner->record, planner->run->is_repair ? (uint64_t)standing->loaded.id : 0);
-    pack_number(&planner->record, standing->loaded.bad_records);
-    pack_number(&planner->record, planner->run->is_repair && standing->loaded.overrides_rows);
-    return sorter_add(plan->pending, buffer_text(&planner->record), error);
+    if (refusal.state == FILE_LOADED)
+        plan->bytes += MIN(standing->object.size, UINT64_MAX - plan->bytes);
+    Buffer *record = &planner->record;
+    buffer_clear(record);
+    pack_object(record, &standing->object);
+    pack_number(record, standing_is_rewritten(standing));
+    pack_number(record, must_have_rows(run, standing));
+    pack_number(record, (uint64_t)merge_time_of(standing));
+    pack_number(record, standing_is_noted(standing, standing->note.state) ? standing->note.state : FILE_LOADED);
+    pack_number(record, run->is_repair ? (uint64_t)loaded->id : 0);
+    pack_number(record, loaded->bad_records);
+    pack_number(record, run->is_repair && loaded->overrides_rows);
+    pack_number(record, run->is_repair && *loaded->source_state);
+    pack_number(record, refusal.state);
+    pack_string(record, refusal.reason);
+    pack_string(record, refusal.remedy);
+    free(refusal.reason);
+    return sorter_add(plan->pending, buffer_text(record), error);
 }
 
 static bool still_fails(const Planner *planner, const Standing *standing) {
@@ -116,6 +173,29 @@ static bool is_erased_first(const Run *run, const FileEntry *loaded) {
              !run->destination->driver->dialect->has_own_partitions);
 }
 
+/* Tells the ledger what the listing has shown, so that no later run has to find it out again. */
+static bool update_ledger(Planner *planner, const Standing *standing, Error *error) {
+    const FileEntry *note = &standing->note;
+    bool is_loaded = standing_is_loaded(standing);
+    if (note->id && note->state != FILE_SKIPPED && (!standing->is_listed || is_loaded) &&
+        !ledger_mark(&planner->gone, note->id, error))
+        return false;
+    const FileEntry *listed = is_loaded ? &standing->loaded : standing_is_noted(standing, note->state) ? note : NULL;
+    if (!listed)
+        return true;
+    if (planner->in_this_store.value && !*listed->store && !ledger_mark(&planner->in_this_store, listed->id, error))
+        return false;
+    const Checksums *checksums = &standing->checksums;
+    return !checksums->key || checksums->failure != ERROR_NONE ||
+           ledger_update_etag(&planner->new_etags, listed->id, standing->object.etag, checksums->digest, error);
+}
+
+/* Under REPLACE_FILE a version that comes back must still replace those that were appended after it. */
+static bool is_current(const Run *run, const Standing *standing) {
+    return standing_is_loaded(standing) && !is_erased_first(run, &standing->loaded) &&
+           !(standing->is_earlier && run->settings.disposition == REPLACE_FILE);
+}
+
 static bool consider(void *context, const Standing *standing, Error *error) {
     Planner *planner = context;
     Plan *plan = planner->plan;
@@ -125,8 +205,9 @@ static bool consider(void *context, const Standing *standing, Error *error) {
     if (planner->run->is_repair)
         return !is_loaded || standing->loaded.modified != standing->object.modified ||
                add_pending(planner, standing, error);
-    if (note->id && note->state != FILE_SKIPPED && !planner->run->request->rehearsal &&
-        (!standing->is_listed || is_loaded) && !ledger_mark(&planner->gone, note->id, error))
+    if (!planner->run->request->rehearsal && !update_ledger(planner, standing, error))
+        return false;
+    if (!removals_consider(&plan->removals, planner->run, standing, error))
         return false;
     if (!standing->is_listed)
         return true;
@@ -137,7 +218,7 @@ static bool consider(void *context, const Standing *standing, Error *error) {
                     "whole table.",
                     planner->run->selector.root, standing->object.key);
     plan->reloadable += is_loaded && standing->is_in_table && !standing->object.archived;
-    if (is_loaded && !is_erased_first(planner->run, &standing->loaded))
+    if (is_current(planner->run, standing))
         plan->already_loaded++;
     else if (standing_is_noted(standing, FILE_SKIPPED))
         plan->skipped++;
@@ -157,21 +238,29 @@ bool plan_make(Plan *plan, Run *run, Error *error) {
         !check_partitioning(run, error))
         return false;
     plan->pending = sorter_new(SORTER_MEMORY);
+    /* A truncation reads every object in any case. */
+    if (run->settings.disposition == WRITE_TRUNCATE && !run->table.adopted_rows)
+        run->inventory.store = NULL;
     Planner planner = {plan,
                        run,
                        settings_fingerprint(&run->settings, &run->table.shape.schema),
                        {run->destination, "state", FILE_STATE_NAMES[FILE_GONE], {0}},
+                       {run->destination, "store", run->store->address, {0}},
+                       {.destination = run->destination},
                        {0}};
     LedgerScope scope = run_scope(run);
     bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
                                   &(StandingSink){consider, &planner}, error);
     buffer_free(&planner.record);
-    return ledger_mark_end(&planner.gone, ok, error) && check_limits(plan, &run->request->limits, error) &&
-           plan_rewind(plan, error);
+    ok = ledger_mark_end(&planner.gone, ok, error);
+    ok = ledger_mark_end(&planner.in_this_store, ok, error);
+    ok = ledger_update_etag_end(&planner.new_etags, ok, error);
+    return ok && check_limits(plan, &run->request->limits, error) && plan_rewind(plan, error);
 }
 
 void plan_free(Plan *plan) {
     sorter_free(plan->pending);
+    removals_free(&plan->removals);
     *plan = (Plan){0};
 }
 
@@ -180,19 +269,22 @@ bool plan_rewind(Plan *plan, Error *error) {
     return sorter_rewind(plan->pending, error);
 }
 
-static void add_member(const Run *run, Group *group, Text record) {
+static void add_member(Group *group, Text record) {
     Object object = unpack_object(&record);
     Member *member = group_add(group, &object);
     member->is_rewritten = unpack_number(&record);
+    member->must_have_rows = unpack_number(&record);
+    member->merge_time = (int64_t)unpack_number(&record);
     member->noted = (FileState)unpack_number(&record);
     member->repairs.id = (int64_t)unpack_number(&record);
     member->repairs.bad_records = unpack_number(&record);
     member->repairs.overrides_rows = unpack_number(&record);
-    if (object.archived) {
-        char *reason = string_printf("%s%s is archived, and waits to be restored.", run->selector.root, object.key);
-        member_fail(member, FILE_ARCHIVED, reason, "Restore it (aws s3api restore-object), and a later run loads it.");
+    member->repairs.is_delete_pending = unpack_number(&record);
+    FileState state = (FileState)unpack_number(&record);
+    const char *reason = unpack_string(&record), *remedy = unpack_string(&record);
+    if (state != FILE_LOADED) {
+        member_fail(member, state, reason, remedy);
         member->is_excluded = true;
-        free(reason);
     }
 }
 
@@ -202,7 +294,7 @@ bool plan_next_group(Plan *plan, Run *run, Group *group, Error *error) {
         Text record;
         if (!sorter_next(plan->pending, &record, error))
             return false;
-        add_member(run, group, record);
+        add_member(group, record);
         plan->taken++;
     } while (!plan_is_exhausted(plan) && group->count < limits->group_files &&
              (group->bytes < limits->group_bytes || run->settings.is_one_commit));

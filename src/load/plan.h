@@ -2,6 +2,7 @@
 #pragma once
 
 #include "load/group.h"
+#include "load/mirror.h"
 #include "load/run.h"
 
 /* A zeroed Plan is ready for plan_make. */
@@ -11,6 +12,7 @@ typedef struct Plan {
     uint64_t taken; /* of those files, how many have been handed out */
     uint64_t already_loaded, skipped;
     uint64_t reloadable; /* the objects in the table that the store still holds */
+    Removals removals;
 } Plan;
 
 /* Reads the table's state, refuses a table that must not be loaded into, and replaces the plan. Failures that stand

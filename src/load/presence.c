@@ -1,21 +1,19 @@
 #include "load/presence.h"
 
 #include "base/pack.h"
+#include "dest/ledger_identity.h"
 #include "dest/sql.h"
 
 typedef struct Wanted {
+    const Run *run;
+    const PresenceQuery *query;
     Sorter *versions;
+    Text next;
     Buffer bucket, prefix, record;
     bool has_any;
+    uint64_t present;
+    EtagUpdate new_etags;
 } Wanted;
-
-static Text pack_version(Buffer *record, const char *key, const char *etag, uint64_t size) {
-    buffer_clear(record);
-    pack_string(record, key);
-    pack_string(record, etag);
-    pack_number(record, size);
-    return buffer_text(record);
-}
 
 /* The prefix ends between two characters. */
 static void shorten(Buffer *prefix, Text key) {
@@ -34,11 +32,14 @@ static bool want(void *context, const Text *values, size_t count, Error *error) 
     }
     wanted->has_any = true;
     shorten(&wanted->prefix, values[1]);
-    return (text_equals(values[0], buffer_text(&wanted->bucket)) ||
-            FAIL(error, ERROR_USAGE, "They lie in several buckets.")) &&
-           sorter_add(wanted->versions,
-                      pack_version(&wanted->record, values[1].data, values[2].data, (uint64_t)sql_integer(values[3])),
-                      error);
+    if (!text_equals(values[0], buffer_text(&wanted->bucket)))
+        return FAIL(error, ERROR_USAGE, "They lie in several buckets.");
+    buffer_clear(&wanted->record);
+    pack_string(&wanted->record, values[1].data);
+    pack_string(&wanted->record, values[2].data);
+    pack_number(&wanted->record, (uint64_t)sql_integer(values[3]));
+    pack_number(&wanted->record, (uint64_t)sql_integer(values[4]));
+    return sorter_add(wanted->versions, buffer_text(&wanted->record), error);
 }
 
 static bool aim(Run *lister, Params *params, Wanted *wanted, Error *error) {
@@ -55,34 +56,61 @@ static bool aim(Run *lister, Params *params, Wanted *wanted, Error *error) {
     return strcmp(selector->store.bucket, bucket) == 0 || FAIL(error, ERROR_USAGE, "They lie in another bucket.");
 }
 
-static bool count_common(Sorter *listed, Wanted *wanted, uint64_t *present, Error *error) {
-    Text record = {0}, version = {0};
-    bool ok = sorter_rewind(listed, error) && sorter_next(listed, &record, error) &&
-              sorter_rewind(wanted->versions, error) && sorter_next(wanted->versions, &version, error);
-    while (ok && record.data && version.data) {
-        int order = strcmp(record.data, version.data);
-        Object object = unpack_object(&(Text){record.data, record.size});
-        bool is_there =
-            order == 0 && text_equals(version, pack_version(&wanted->record, object.key, object.etag, object.size));
-        *present += is_there;
-        ok = order < 0 || is_there ? sorter_next(listed, &record, error)
-                                   : sorter_next(wanted->versions, &version, error);
-    }
-    return ok;
+static bool count_version(Wanted *wanted, const Standing *standing, Text record, Error *error) {
+    const PresenceQuery *query = wanted->query;
+    const char *etag = unpack_string(&record);
+    uint64_t size = unpack_number(&record);
+    int64_t id = (int64_t)unpack_number(&record);
+    bool has_new_etag = standing_is_loaded(standing) && standing->loaded.id == id && standing->checksums.key &&
+                        standing->checksums.failure == ERROR_NONE;
+    bool is_there = has_new_etag ||
+                    (standing->is_listed && standing->object.size == size && etag_matches(standing->object.etag, etag));
+    if (is_there && !(query->needs_reading && standing->object.archived))
+        wanted->present++;
+    else if (query->is_excused)
+        wanted->present += query->is_excused(wanted->run, standing);
+    return !has_new_etag || !wanted->run->may_write ||
+           ledger_update_etag(&wanted->new_etags, id, standing->object.etag, standing->checksums.digest, error);
 }
 
-bool count_present(const Run *run, const char *entries, uint64_t *present, Error *error) {
-    Wanted wanted = {.versions = sorter_new(SORTER_MEMORY)};
+static bool count_versions(void *context, const Standing *standing, Error *error) {
+    Wanted *wanted = context;
+    while (wanted->next.data && strcmp(wanted->next.data, standing->object.key) <= 0) {
+        Text record = wanted->next;
+        if (strcmp(unpack_string(&record), standing->object.key) == 0 &&
+            !count_version(wanted, standing, record, error))
+            return false;
+        if (!sorter_next(wanted->versions, &wanted->next, error))
+            return false;
+    }
+    return true;
+}
+
+static bool count_listed(Run *lister, Wanted *wanted, Error *error) {
+    const Run *run = wanted->run;
+    LedgerScope scope = {
+        &run->table, run->address.name_template, lister->selector.store.bucket, lister->selector.prefix, NULL, NULL};
+    return sorter_rewind(wanted->versions, error) && sorter_next(wanted->versions, &wanted->next, error) &&
+           compare_with_ledger(&lister->inventory, &lister->selector, run->destination, &scope,
+                               &(StandingSink){count_versions, wanted}, error);
+}
+
+bool count_present(const Run *run, const PresenceQuery *query, uint64_t *present, Error *error) {
+    Wanted wanted = {run, query, sorter_new(SORTER_MEMORY), .new_etags.destination = run->destination};
     Params params = {0};
     memcpy(params.values, run->request->params->values, sizeof params.values);
     LoadRequest request = *run->request;
     request.params = &params;
+    request.shard = (Shard){0};
+    request.announced = NULL;
+    request.progress = &(Progress){0};
     Run lister = {.request = &request};
-    *present = 0;
     bool ok = sql_read(run->destination, &(RowSink){.row = want, .context = &wanted}, error,
-                       "SELECT bucket, key, etag, size FROM (%S) AS entries", entries) &&
+                       "SELECT bucket, key, etag, size, file_id FROM (%S) AS entries", query->entries) &&
               (!wanted.has_any || (aim(&lister, &params, &wanted, error) && run_list(&lister, error) &&
-                                   count_common(lister.inventory.objects, &wanted, present, error)));
+                                   count_listed(&lister, &wanted, error)));
+    ok = ledger_update_etag_end(&wanted.new_etags, ok, error);
+    *present = wanted.present;
     run_close(&lister);
     params_free(&params);
     sorter_free(wanted.versions);

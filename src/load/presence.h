@@ -1,8 +1,17 @@
 /* Asks the store whether the objects of some of the ledger's entries are still there. The run's thread. */
 #pragma once
 
+#include "load/comparison.h"
 #include "load/run.h"
 
-/* `entries` is a query with their bucket, key, etag and size. It lists what their keys begin with, with the request's
- * credentials, and fails if they lie in several buckets, or in another than the request's source. */
-MUST_CHECK bool count_present(const Run *run, const char *entries, uint64_t *present, Error *error);
+/* Borrowed. */
+typedef struct PresenceQuery {
+    const char *entries; /* a query with their file_id, bucket, key, etag and size. They are of the run's tables */
+    /* Whether an entry counts although that version has gone. May be NULL. */
+    bool (*is_excused)(const Run *run, const Standing *standing);
+    bool needs_reading; /* an archived object does not count */
+} PresenceQuery;
+
+/* It lists what their keys begin with, with the request's credentials, and fails with ERROR_USAGE if they lie in
+ * several buckets, or in another than the request's source. */
+MUST_CHECK bool count_present(const Run *run, const PresenceQuery *query, uint64_t *present, Error *error);

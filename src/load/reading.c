@@ -12,7 +12,7 @@ struct Reading {
     size_t index;
     DecodeJob job;
     Arena arena;
-    pthread_mutex_t lock; /* for opening the decoder, and for the member's failure */
+    pthread_mutex_t lock; /* for opening the decoder, and for the member's end */
     Decoder *decoder;
 };
 
@@ -116,8 +116,23 @@ Reading *reading_new(Pass *pass, size_t index) {
     return reading;
 }
 
+/* An upload that broke off looks just like an export of nothing. */
+static void set_aside_if_emptied(const Reading *reading) {
+    Member *member = &reading->pass->group->members[reading->index];
+    const Findings *findings = &member->findings;
+    if (!member->must_have_rows || !member->is_read || member->state != FILE_LOADED || findings->rows ||
+        findings->needs_other_schema)
+        return;
+    char *reason = string_printf("%s now gives no rows, and would erase those that it gave before.", reading->job.name);
+    member_fail(member, FILE_SET_ASIDE, reason, "Upload it again. If it is meant to be empty, give --allow_empty.");
+    free(reason);
+}
+
 void reading_free(Reading *reading) {
     decoder_close(reading->decoder);
+    if (reading->pass->mode == DOWNLOAD_WHOLE)
+        set_aside_if_emptied(reading);
+    object_bytes_free(&reading->bytes);
     download_release(reading->pass->download, reading->index);
     arena_free(&reading->arena);
     free(reading);
@@ -125,13 +140,10 @@ void reading_free(Reading *reading) {
 
 /* Returns whether the failure is the object's own. */
 static bool blame_object(Member *member, const Error *error) {
-    switch (error->class) {
-    case ERROR_DATA: member_fail(member, FILE_SET_ASIDE, error->message, error->remedy); return true;
-    case ERROR_ARCHIVED: member_fail(member, FILE_ARCHIVED, error->message, error->remedy); return true;
-    case ERROR_DENIED: member_fail(member, FILE_UNREADABLE, error->message, error->remedy); return true;
-    case ERROR_CHANGED: member_fail(member, FILE_GONE, error->message, error->remedy); return true;
-    default: return false;
-    }
+    FileState state = state_after_failure(error->class);
+    if (state != FILE_LOADED)
+        member_fail(member, state, error->message, error->remedy);
+    return state != FILE_LOADED;
 }
 
 /* Called with the lock. The first failure stands. */
@@ -139,6 +151,18 @@ static bool end_in_failure(Member *member, const Error *error) {
     bool is_own = member->state != FILE_LOADED || blame_object(member, error);
     member->is_read = true;
     return is_own;
+}
+
+/* Each of the threads that share the object may come to its end. */
+static bool end_reading(Reading *reading, Member *member, Error *error) {
+    pthread_mutex_lock(&reading->lock);
+    bool needs_digest =
+        reading->pass->mode == DOWNLOAD_WHOLE && !member->is_read && !member->findings.needs_other_schema;
+    bool ok = !needs_digest || object_bytes_digest(&reading->bytes, &member->digest, error);
+    if (ok)
+        member->is_read = true;
+    pthread_mutex_unlock(&reading->lock);
+    return ok;
 }
 
 bool reading_step(Reading *reading, Batch *batch, Error *error) {
@@ -153,11 +177,8 @@ bool reading_step(Reading *reading, Batch *batch, Error *error) {
     bool ended = false;
     if (member->is_read)
         return ok;
-    if (decoder_next(reading->decoder, batch, &ended, error)) {
-        if (ended)
-            member->is_read = true;
+    if (decoder_next(reading->decoder, batch, &ended, error) && (!ended || end_reading(reading, member, error)))
         return true;
-    }
     batch_clear(batch);
     pthread_mutex_lock(&reading->lock);
     ok = end_in_failure(member, error);

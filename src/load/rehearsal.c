@@ -6,6 +6,8 @@
 #include "load/judge.h"
 #include "load/report.h"
 #include "load/sample.h"
+#include "load/sources.h"
+#include "load/truncation.h"
 
 typedef struct Survey {
     Run *run;
@@ -52,12 +54,21 @@ static void count_group(Survey *survey) {
     Run *run = survey->run;
     Tally tally = {0};
     tally_group(run, &survey->group, 0, &tally);
+    tally_kept_sources(run, &survey->group, 0, &tally);
     tally_add(&run->journal.committed, &tally);
     run->bad_records += tally.bad_records.count;
     journal_group_failures(&run->journal, &survey->group);
 }
 
-static bool survey_group(Survey *survey, Error *error) {
+static bool is_empty_truncation(const Survey *survey) {
+    const Run *run = survey->run;
+    uint64_t rows = run->journal.committed.rows;
+    for (size_t i = 0; i < survey->group.count; i++)
+        rows += survey->group.members[i].findings.rows;
+    return !rows && truncation_needs_rows(run) && !group_has_failures(&survey->group);
+}
+
+static bool survey_group(Survey *survey, bool is_last, Error *error) {
     Progress *progress = survey->run->request->progress;
     uint64_t files_before = progress->files, bytes_before = progress->bytes;
     for (Judgement judgement = JUDGED_TAINTED; judgement != JUDGED_CLEAN;) {
@@ -71,6 +82,8 @@ static bool survey_group(Survey *survey, Error *error) {
             return false;
     }
     draft_assign(&survey->settled, &survey->draft);
+    if (is_last && is_empty_truncation(survey) && !truncation_refuse_empty(survey->run, &survey->group, error))
+        return false;
     count_group(survey);
     return true;
 }
@@ -142,7 +155,7 @@ static void note_outcome(Run *run, const Draft *draft, LoadReport *report) {
         pass_shape_on(run, draft);
     if (run->settings.disposition == WRITE_TRUNCATE && run->table.has_rows)
         run->request->rehearsal->erases = run->address.names_partition ? "partition" : "table";
-    report->deleted_sources = run->settings.delete_source_files ? tally->files : 0;
+    report->deleted_sources = run->settings.delete_source_files ? tally->files - tally->kept_sources.count : 0;
 }
 
 bool rehearse_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
@@ -152,7 +165,7 @@ bool rehearse_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
     take_shape_over(run);
     bool ok = draft_start(&survey.settled, run, plan->reloadable == run->table.loaded_files, error);
     while (ok && !plan_is_exhausted(plan)) {
-        ok = plan_next_group(plan, run, &survey.group, error) && survey_group(&survey, error);
+        ok = plan_next_group(plan, run, &survey.group, error) && survey_group(&survey, plan_is_exhausted(plan), error);
         group_free(&survey.group);
     }
     Tally *tally = &run->journal.committed;

@@ -56,6 +56,7 @@ static bool prepare(Run *run, const Miscount *origin, const Params *given, Param
     table_address_turn(&run->address, origin->table_id);
     if (!run_open_store(run, error) || !run_open_destination(run, ACCESS_LOAD, error) || !run_read_table(run, error))
         return false;
+    run->inventory.store = run->store;
     run->address.names_partition = true;
     run->address.partitioning = run->table.shape.partitioning;
     run->address.partition_time = origin->partition_time;

@@ -1,10 +1,11 @@
-/* Publishes a group's commit with what its rows replace: those that are being repaired, and those with the same merge
- * keys. The run's thread. */
+/* Publishes a group's commit with what its rows replace: those of objects that have left the store or are being
+ * repaired, and those with the same merge keys. The run's thread. */
 #pragma once
 
 #include "load/commit.h"
 #include "load/group.h"
+#include "load/mirror.h"
 
-/* As commit_publish. */
+/* As commit_publish. `removals` may be NULL. */
 MUST_CHECK bool publish_replacing(const Run *run, Transaction *transaction, const Group *group, bool has_rows,
-                                  Error *error);
+                                  Removals *removals, Error *error);

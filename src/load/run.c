@@ -38,6 +38,7 @@ bool run_enter_period(Run *run, size_t index, Error *error) {
     run->time = run->periods.times[index];
     table_state_free(&run->table);
     table_address_free(&run->address);
+    run->has_ledger_template = false;
     return selector_move(&run->selector, request->params, run->time, error) &&
            (!request->dataset || table_address_init(&run->address, request->dataset,
                                                     request->params->values[PARAM_TABLE_TEMPLATE], run->time, error));
@@ -81,6 +82,7 @@ static bool open_once(Run *run, DestinationAccess access, Destination **destinat
 }
 
 bool run_open_destination(Run *run, DestinationAccess access, Error *error) {
+    run->may_write = access == ACCESS_LOAD;
     return open_once(run, access, &run->destination, error);
 }
 
@@ -89,13 +91,23 @@ bool run_open_lane(Run *run, size_t lane, Error *error) {
 }
 
 bool run_read_table(Run *run, Error *error) {
-    return run->destination->driver->read_state(run->destination, run->address.name, &run->table, error);
+    if (!run->destination->driver->read_state(run->destination, run->address.name, &run->table, error))
+        return false;
+    if (!run->has_ledger_template && !identify_template(&run->address, run->destination, run->may_write, error))
+        return false;
+    run->has_ledger_template = true;
+    if (!run->store || !run->store->address || run->store_identity.is_known)
+        return true;
+    LedgerScope scope = run_scope(run);
+    return identify_store(&run->store_identity, run->store->address, run->request->params, run->destination, &scope,
+                          run->may_write, error);
 }
 
 void run_close(Run *run) {
     for (size_t lane = 0; lane < MOST_LANES; lane++)
         destination_close(run_lane(run, lane));
     store_close(run->store);
+    free(run->store_identity.address);
     journal_free(&run->journal);
     table_state_free(&run->table);
     inventory_free(&run->inventory);
@@ -106,8 +118,12 @@ void run_close(Run *run) {
 }
 
 LedgerScope run_scope(const Run *run) {
-    return (LedgerScope){&run->table, run->address.name_template, run->selector.store.bucket,
-                         run->selector.prefix ? run->selector.prefix : "", run->request->announced};
+    return (LedgerScope){&run->table,
+                         run->address.name_template,
+                         run->selector.store.bucket,
+                         run->selector.prefix ? run->selector.prefix : "",
+                         run->request->announced,
+                         run->store_identity.address};
 }
 
 bool run_await_turn(Run *run, Error *error) {

@@ -3,6 +3,7 @@
 
 #include "base/uuid.h"
 #include "dest/ledger.h"
+#include "load/identity.h"
 #include "load/inventory.h"
 #include "load/journal.h"
 #include "load/load.h"
@@ -22,6 +23,8 @@ typedef struct Run {
     Selector selector;
     TableAddress address;
 
+    bool has_ledger_template; /* the address has the ledger's spelling of it */
+    StoreIdentity store_identity;
     bool is_repair; /* its inventory is not a listing, but the objects to load again */
     LeftOutSink left_out;
 
@@ -31,6 +34,7 @@ typedef struct Run {
     Inventory inventory;
     char holder[80];
     Destination *destination;
+    bool may_write;
     Destination *more_connections[MOST_LANES - 1]; /* opened as lanes need them */
     TableState table;                              /* as of the plan, or of this run's latest commit */
 
@@ -48,7 +52,7 @@ MUST_CHECK bool run_open_store(Run *run, Error *error); /* after run_select; it 
 MUST_CHECK bool run_list(Run *run, Error *error);       /* after run_select, and as often as needed */
 MUST_CHECK bool run_open_destination(Run *run, DestinationAccess access, Error *error);
 MUST_CHECK bool run_open_lane(Run *run, size_t lane, Error *error); /* from 1 */
-MUST_CHECK bool run_read_table(Run *run, Error *error);
+MUST_CHECK bool run_read_table(Run *run, Error *error); /* and finds under which names the ledger has its entries */
 void run_close(Run *run);
 
 /* Turns the selector, and the address if there is one, to one of the periods that run_select found. */

@@ -130,6 +130,7 @@ static bool read_access(StoreOptions *store, const Params *params, Error *error)
     store->session_token = params->values[PARAM_SESSION_TOKEN];
     store->role_arn = params->values[PARAM_ROLE_ARN];
     store->anonymous = params_bool(params, PARAM_ANONYMOUS);
+    store->reads_only_finished = params_bool(params, PARAM_DELETE_SOURCE_FILES);
     store->requester_pays = params_bool(params, PARAM_REQUESTER_PAYS);
     if (!store->access_key_id != !store->secret_access_key || (store->session_token && !store->access_key_id))
         return FAIL_PARAMETER(error, store->access_key_id ? PARAM_SECRET_ACCESS_KEY : PARAM_ACCESS_KEY_ID,

@@ -23,6 +23,7 @@ typedef enum Selection {
     SELECTED,
     LEFT_BY_PATTERN,
     LEFT_AS_MARKER, /* a folder placeholder or a job's marker */
+    LEFT_AS_LINK,   /* to a local file that is selected under another name */
     LEFT_BY_REGEX,
     LEFT_BY_DATE,
     LEFT_TO_SIBLING, /* another shard has it */

@@ -101,6 +101,7 @@ static bool read_format(const Params *params, FormatOptions *format, Error *erro
         .ignore_unknown_values = params_bool(params, PARAM_IGNORE_UNKNOWN_VALUES),
         .skip_leading_rows = params_count(params, PARAM_SKIP_LEADING_ROWS, ROWS_UNSET),
         .allow_quoted_newlines = params_bool(params, PARAM_ALLOW_QUOTED_NEWLINES),
+        .needs_sure_header = params_bool(params, PARAM_DELETE_SOURCE_FILES),
         .allow_jagged_rows = params_bool(params, PARAM_ALLOW_JAGGED_ROWS),
         .keep_empty_strings = params_bool(params, PARAM_KEEP_EMPTY_STRINGS),
         .null_marker = params->values[PARAM_NULL_MARKER],
@@ -169,7 +170,9 @@ static bool check_writing(const Settings *settings, Error *error) {
         return FAIL_PARAMETER(error, PARAM_DELETE_SOURCE_FILES,
                               "delete_source_files does not go with %s: the next run would erase the only copy.",
                               settings->remove_deleted ? "remove_deleted" : disposition);
-    if (!settings->lineage && (settings->disposition >= REPLACE_FILE || settings->remove_deleted))
+    bool needs_lineage =
+        settings->disposition == REPLACE_FILE || settings->disposition == WRITE_MERGE || settings->remove_deleted;
+    if (needs_lineage && !settings->lineage)
         return FAIL_PARAMETER(error, PARAM_LINEAGE, "%s needs lineage, to know which rows an object gave.",
                               settings->remove_deleted ? "remove_deleted" : disposition);
     return !settings->params->values[PARAM_MERGE_KEYS] || settings->disposition == WRITE_MERGE ||
@@ -200,6 +203,7 @@ bool settings_init(Settings *settings, const Params *params, Error *error) {
         .lineage = params_bool(params, PARAM_LINEAGE),
         .disposition = (Disposition)params_choice(params, PARAM_WRITE_DISPOSITION),
         .remove_deleted = params_bool(params, PARAM_REMOVE_DELETED),
+        .allow_empty = params_bool(params, PARAM_ALLOW_EMPTY),
         .delete_source_files = params_bool(params, PARAM_DELETE_SOURCE_FILES),
         .max_bad_records = (uint64_t)params_count(params, PARAM_MAX_BAD_RECORDS, 0),
         .evolution = (Evolution)params_choice(params, PARAM_SCHEMA_EVOLUTION),

@@ -5,7 +5,7 @@
 #include "format/options.h"
 #include "load/parameters.h"
 
-typedef enum Disposition { WRITE_APPEND = 1, WRITE_TRUNCATE, REPLACE_FILE, WRITE_MERGE } Disposition;
+typedef enum Disposition { APPEND_NEW = 1, WRITE_APPEND, WRITE_TRUNCATE, REPLACE_FILE, WRITE_MERGE } Disposition;
 
 typedef enum Evolution { EVOLUTION_UNSET, EVOLUTION_NONE, EVOLUTION_SAFE, EVOLUTION_ANY } Evolution;
 
@@ -17,7 +17,7 @@ typedef struct Settings {
     bool hive_partitioning, lineage;
     Disposition disposition;
     Schema merge_keys; /* names alone */
-    bool remove_deleted;
+    bool remove_deleted, allow_empty;
     bool is_one_commit; /* the run loads everything or nothing */
     bool delete_source_files;
     uint64_t max_bad_records;

@@ -45,7 +45,7 @@ bool shard_divide(Shard shard, Settings *settings, Error *error) {
     const char *obstacle = shard_obstacle(settings->params);
     if (obstacle) {
         error_set(error, ERROR_USAGE, "%s, so this run cannot be split into shards.", obstacle);
-        return ADVISE(error, "Run it whole. WRITE_APPEND and REPLACE_FILE can be split.");
+        return ADVISE(error, "Run it whole. APPEND_NEW, WRITE_APPEND and REPLACE_FILE can be split.");
     }
     uint64_t whole = settings->max_bad_records, count = (uint64_t)shard.count;
     settings->max_bad_records = whole / count + ((uint64_t)shard.index < whole % count);

@@ -2,24 +2,49 @@
 
 #include "load/comparison.h"
 
+/* Or NULL. */
+static const char *reason_to_keep(const Group *group, size_t index) {
+    if (group->objects[index].is_outside)
+        return "it lies outside the source, behind a linked folder";
+    if (group->members[index].findings.caveats[CAVEAT_TITLES].count)
+        return "its first rows were skipped on a guess, which skip_leading_rows would confirm";
+    return NULL;
+}
+
+bool source_is_to_be_deleted(const Run *run, const Group *group, size_t index) {
+    return run->settings.delete_source_files && !reason_to_keep(group, index);
+}
+
+void tally_kept_sources(const Run *run, const Group *group, size_t lane, Tally *tally) {
+    for (size_t i = 0; run->settings.delete_source_files && i < group->count; i++) {
+        const Member *member = &group->members[i];
+        const char *reason = member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(group, i) : NULL;
+        if (reason)
+            sighting_add(&tally->kept_sources, 1, "%s%s: %s.", run->selector.root, group->objects[i].key, reason);
+    }
+}
+
 typedef struct Deleter {
     Run *run;
     LedgerMarker done;
     uint64_t deleted;
 } Deleter;
 
-/* A version that is no longer listed, or that has been overwritten, is as gone as one that we delete. */
+/* Bytes that come back after their delete are in the table already, and go again. A version that another has
+ * overwritten keeps its mark: that dray did not delete it is what makes the other a rewritten object. */
 static bool delete_if_marked(void *context, const Standing *standing, Error *error) {
     Deleter *deleter = context;
-    if (!standing->loaded.id || strcmp(standing->loaded.source_state, SOURCE_DELETE_PENDING) != 0)
+    const FileEntry *loaded = &standing->loaded;
+    if (!loaded->id || !*loaded->source_state)
         return true;
-    if (standing_is_loaded(standing)) {
-        if (store_remove(deleter->run->store, &standing->object, error))
-            deleter->deleted++;
-        else if (error->class != ERROR_CHANGED)
-            return false;
+    if (standing->is_listed) {
+        if (!standing_is_loaded(standing) || standing->object.is_outside)
+            return true;
+        if (!store_remove(deleter->run->store, &standing->object, error))
+            return error->class == ERROR_CHANGED;
+        deleter->deleted++;
     }
-    return ledger_mark(&deleter->done, standing->loaded.id, error);
+    return strcmp(loaded->source_state, SOURCE_DELETED) == 0 || ledger_mark(&deleter->done, loaded->id, error);
 }
 
 bool delete_marked_sources(Run *run, uint64_t *deleted, Error *error) {

@@ -11,7 +11,7 @@
 static size_t lanes_of_use(const Run *run, const Group *group) {
     if (!run->destination->driver->gains_from_connections ||
         (run->table.exists && !run->table.takes_commits_side_by_side) || run->settings.is_one_commit ||
-        run->settings.disposition != WRITE_APPEND)
+        (run->settings.disposition != APPEND_NEW && run->settings.disposition != WRITE_APPEND))
         return 1;
     return MIN(MIN(resources_threads(), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
 }

@@ -9,6 +9,8 @@
 
 #define MAX_OFFSET_SECONDS 1e11
 
+typedef enum Expansion { EXACTLY, WITHOUT_OFFSETS, AS_OUTLINE } Expansion;
+
 /* Takes amounts of h, m and s, in that order. */
 static bool take_offset(Text *text, int64_t *offset) {
     static const struct {
@@ -96,12 +98,13 @@ static bool take_format(Text *text, int64_t run_time, int64_t offset, Buffer *ou
 }
 
 /* Takes what follows an opening brace. */
-static bool take_parameter(Text *text, int64_t run_time, Buffer *out, Stretch *stretch) {
+static bool take_parameter(Text *text, int64_t run_time, Expansion how, Buffer *out, Stretch *stretch) {
     if (moment_take_word(text, "run_date}"))
         return take_format(&(Text){"%Y%m%d\"", 7}, run_time, 0, out, stretch);
     int64_t offset = 0;
     return moment_take_word(text, "run_time") && take_offset(text, &offset) && time_is_in_range(run_time + offset) &&
-           moment_take_word(text, "|\"") && take_format(text, run_time, offset, out, stretch) &&
+           moment_take_word(text, "|\"") &&
+           take_format(text, run_time, how == WITHOUT_OFFSETS ? 0 : offset, out, stretch) &&
            moment_take_char(text, '}');
 }
 
@@ -120,7 +123,8 @@ static void blur(Buffer *text, size_t start) {
     text->size = size;
 }
 
-static bool expand(const char *text, int64_t run_time, bool blurs, Buffer *out, Stretch *stretch, Error *error) {
+static bool expand(const char *text, int64_t run_time, Expansion how, Buffer *out, Stretch *stretch, Error *error) {
+    bool blurs = how == AS_OUTLINE;
     *stretch = (Stretch){.start = INT64_MIN};
     for (Text rest = text_of(text); rest.size;) {
         const char *start = rest.data;
@@ -131,7 +135,7 @@ static bool expand(const char *text, int64_t run_time, bool blurs, Buffer *out, 
             /* ANY_WORD takes all the letters that there are. */
             out->size -= blurs && size && out->data[size - 1] == ANY_WORD && isalpha((unsigned char)rest.data[0]);
             rest = text_after(rest, 1);
-        } else if (!take_parameter(&rest, run_time, out, stretch)) {
+        } else if (!take_parameter(&rest, run_time, how, out, stretch)) {
             error_set(error, ERROR_USAGE, "%.*s is not a runtime parameter.", (int)strcspn(start, "}") + 1, start);
             return ADVISE(error, "Write {run_date}, {run_time|\"%%Y%%m%%d\"} or {run_time-24h|\"%%Y/%%m/%%d\"}; for a "
                                  "brace that is text, \\{.");
@@ -143,15 +147,39 @@ static bool expand(const char *text, int64_t run_time, bool blurs, Buffer *out, 
 }
 
 bool template_expand(const char *text, int64_t run_time, Buffer *out, Error *error) {
-    return expand(text, run_time, false, out, &(Stretch){0}, error);
+    return expand(text, run_time, EXACTLY, out, &(Stretch){0}, error);
 }
 
 bool template_expand_stretch(const char *text, int64_t run_time, Buffer *out, Stretch *stretch, Error *error) {
-    return expand(text, run_time, false, out, stretch, error);
+    return expand(text, run_time, EXACTLY, out, stretch, error);
 }
 
 bool template_outline(const char *text, Buffer *out, Error *error) {
-    return expand(text, clock_now(), true, out, &(Stretch){0}, error);
+    return expand(text, clock_now(), AS_OUTLINE, out, &(Stretch){0}, error);
+}
+
+static bool expand_alike(const char *a, const char *b, int64_t time) {
+    Buffer first = {0}, second = {0};
+    Error ignored; /* what is no template is like no other */
+    bool are_alike = expand(a, time, WITHOUT_OFFSETS, &first, &(Stretch){0}, &ignored) &&
+                     expand(b, time, WITHOUT_OFFSETS, &second, &(Stretch){0}, &ignored) &&
+                     text_is_word(buffer_text(&first), buffer_string(&second));
+    buffer_free(&first);
+    buffer_free(&second);
+    return are_alike;
+}
+
+/* Any two elements differ at one of these times. */
+bool templates_are_alike(const char *a, const char *b) {
+    static const Civil TIMES[] = {
+        {.year = 2021, .month = 1, .day = 3, .hour = 4, .minute = 5, .second = 6},
+        {.year = 2024, .month = 12, .day = 30, .hour = 23, .minute = 48, .second = 59},
+        {.year = 2007, .month = 9, .day = 8, .hour = 14, .minute = 15, .second = 16},
+    };
+    for (size_t i = 0; i < COUNT_OF(TIMES); i++)
+        if (!expand_alike(a, b, time_from_civil(&TIMES[i])))
+            return false;
+    return true;
 }
 
 bool template_has_parameters(Text text) {

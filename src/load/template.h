@@ -25,4 +25,7 @@ MUST_CHECK bool template_expand_stretch(const char *text, int64_t run_time, Buff
  * number of them would take a table such as orders_2 for one of the template's. */
 MUST_CHECK bool template_outline(const char *text, Buffer *out, Error *error);
 
+/* Whether two templates give the same names, however they are spelled: whatever their case, and their offsets. */
+bool templates_are_alike(const char *a, const char *b);
+
 bool template_has_parameters(Text text);

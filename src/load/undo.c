@@ -17,7 +17,8 @@ typedef enum Fact { FILES, ROWS, DELETED_SOURCES, ADOPTED, OVERRIDING, ENDED, ME
 typedef struct Undo {
     Run run;
     const UndoOptions *options;
-    Buffer scope; /* a condition for the entries of the table that was named */
+    Buffer tables; /* a condition for the entries of the table that was named */
+    Buffer scope;  /* the same, and of the partition if one was */
     Buffer run_id;
     Buffer chosen; /* a query for the entries */
     int64_t facts[FACT_COUNT];
@@ -35,9 +36,9 @@ static const char *subject_of(Undo *undo) {
 static void build_scope(Undo *undo) {
     const Run *run = &undo->run;
     const TableAddress *address = &run->address;
-    buffer_clear(&undo->scope);
-    sql_append(&undo->scope, "(table_id = %L OR name_template = %L)", run->table.id,
-               address->name_template ? address->name_template : "");
+    LedgerScope scope = run_scope(run);
+    ledger_append_tables(&scope, &undo->tables);
+    buffer_append_text(&undo->scope, buffer_text(&undo->tables));
     if (address->names_partition &&
         !template_has_parameters(text_of(run->request->params->values[PARAM_TABLE_TEMPLATE])))
         sql_append(&undo->scope, " AND partition_time = %Z", address->partition_time);
@@ -84,12 +85,13 @@ static bool turn_to_their_table(Undo *undo, Error *error) {
 static bool count_ended(Undo *undo, Error *error) {
     Destination *destination = undo->run.destination;
     const char *run_id = buffer_string(&undo->run_id);
+    /* One id may serve for runs into many tables and partitions. A truncation erases only in its own. */
     if (undo->options->run_id)
-        return sql_read_integers(
-            destination, &undo->facts[ENDED], 1, error,
-            "SELECT count(*) FROM _dray.files WHERE ended_by = %L AND run_id <> %L"
-            " AND (row_count > merged_rows OR is_adopted) AND state IN ('retired', 'replaced', 'removed')",
-            run_id, run_id);
+        return sql_read_integers(destination, &undo->facts[ENDED], 1, error,
+                                 "SELECT count(*) FROM _dray.files WHERE ended_by = %L AND run_id <> %L"
+                                 " AND (row_count > merged_rows OR is_adopted)"
+                                 " AND ((state = 'retired' AND %S) OR (state IN ('replaced', 'removed') AND %S))",
+                                 run_id, run_id, buffer_string(&undo->scope), buffer_string(&undo->tables));
     return sql_read_integers(destination, &undo->facts[ENDED], 1, error,
                              "SELECT count(*) FROM _dray.files o JOIN (%S) n ON " SAME_OBJECT
                              " WHERE o.ended_by = n.run_id AND o.state = 'replaced' AND o.row_count > 0",
@@ -119,10 +121,11 @@ static bool read_facts(Undo *undo, Error *error) {
                              chosen);
 }
 
-/* Without an answer the rows still go, since the store may be the very trouble. */
+/* Without an answer the undo can still be forced, since the store may be the very trouble. */
 static bool ask_store(Undo *undo, Error *error) {
     uint64_t present;
-    if ((undo->knows_store = count_present(&undo->run, buffer_string(&undo->chosen), &present, error)))
+    if ((undo->knows_store =
+             count_present(&undo->run, &(PresenceQuery){.entries = buffer_string(&undo->chosen)}, &present, error)))
         undo->facts[WILL_LOAD] = MIN(undo->facts[WILL_LOAD], (int64_t)present);
     else if (error->class != ERROR_CANCELLED)
         log_printf(undo->run.request->log, LOG_WARNING, "Cannot tell whether the objects are still in the store. %s",
@@ -154,6 +157,9 @@ static bool check_restorable(Undo *undo, Error *error) {
         error_set(error, ERROR_PRECONDITION, "%s has the only copy of %jd version%s that the store no longer holds.",
                   undo->run.table.id, (intmax_t)(facts[FILES] - facts[WILL_LOAD]),
                   plural((uint64_t)(facts[FILES] - facts[WILL_LOAD])));
+    } else if (!undo->options->skips && !undo->knows_store) {
+        error_set(error, ERROR_PRECONDITION,
+                  "%s may have the only copy of these rows: the store did not say what it holds.", undo->run.table.id);
     } else {
         return true;
     }
@@ -240,6 +246,7 @@ bool undo_run(const LoadRequest *request, const UndoOptions *options, json_t **r
               run_open_destination(&undo.run, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
               run_outlast_conflicts(&undo.run, attempt, &undo, error);
     *report = ok ? describe(&undo) : NULL;
+    buffer_free(&undo.tables);
     buffer_free(&undo.scope);
     buffer_free(&undo.run_time);
     buffer_free(&undo.chosen);

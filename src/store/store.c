@@ -2,8 +2,23 @@
 
 #include "base/buffer.h"
 #include "store/driver.h"
+#include "store/s3/endpoint.h"
 
 static const StoreDriver *const DRIVERS[] = {&S3_DRIVER, &LOCAL_DRIVER};
+
+bool etag_matches(const char *listed, const char *stored) {
+    size_t size = strlen(stored);
+    return strncmp(listed, stored, size) == 0 && (!listed[size] || listed[size] == ETAG_DETAIL);
+}
+
+bool store_address_of(const char *endpoint, Arena *arena, const char **address, Error *error) {
+    Endpoint parsed;
+    const char *url = strstr(endpoint, "://") ? endpoint : arena_printf(arena, "https://%s", endpoint);
+    if (!endpoint_init(&parsed, "any", url, NULL, arena, error))
+        return false;
+    *address = endpoint_address(&parsed, arena);
+    return true;
+}
 
 bool store_open(const StoreOptions *options, Store **store, Error *error) {
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++)

@@ -19,7 +19,14 @@ typedef struct Object {
     uint64_t size;
     int64_t modified; /* microseconds since 1970 */
     bool archived;    /* the listing shows for certain that it cannot be read until it is restored */
+    bool is_outside;  /* a local file that lies behind a linked folder, and so is never deleted */
 } Object;
+
+/* An etag may have a second part after this, which tells more changes apart than the first does alone. */
+#define ETAG_DETAIL '+'
+
+/* Whether a stored etag, with or without that part, is the listed one. */
+bool etag_matches(const char *listed, const char *stored);
 
 /* Borrowed. */
 typedef struct Keys {
@@ -40,6 +47,7 @@ typedef struct StoreOptions {
     const char *external_id;
     bool anonymous;
     bool requester_pays;
+    bool reads_only_finished;   /* a local file that may still be being written counts as changed */
     _Atomic uint64_t *requests; /* counts each one that is sent; may be NULL */
     const Cancel *cancel;
     const Log *log;
@@ -47,6 +55,7 @@ typedef struct StoreOptions {
 
 typedef struct Store {
     const struct StoreDriver *driver;
+    const char *address; /* tells servers apart: HOST[:PORT][/PATH], or aws for all of AWS's. NULL for local files */
 } Store;
 
 /* Tells a listing which folders it may leave out. Zeroed, it wants them all. */
@@ -61,6 +70,8 @@ typedef struct FolderFilter {
 typedef struct Listing {
     const struct StoreDriver *driver;
     bool needs_request; /* the next object is on another page */
+    const char *target; /* the latest object's path without links, if it was reached through one; else NULL */
+    int64_t linked_at;  /* when the newest of those links was made */
     bool is_pruned;     /* keys that the filter does not want may have been left out */
 } Listing;
 
@@ -104,6 +115,9 @@ typedef struct StoreDriver {
     void (*download_release)(Download *download, size_t index);
     void (*download_stop)(Download *download);
 } StoreDriver;
+
+/* What Store.address is for an endpoint, which may lack its scheme. It lives in the arena. */
+MUST_CHECK bool store_address_of(const char *endpoint, Arena *arena, const char **address, Error *error);
 
 MUST_CHECK bool store_open(const StoreOptions *options, Store **store, Error *error);
 

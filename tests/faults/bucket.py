@@ -7,11 +7,15 @@ import json
 import threading
 from dataclasses import dataclass
 
+import pyarrow
 from support.fake_s3 import FakeS3
 from support.web import Reply
+from support.writers import avro_bytes, orc_bytes, parquet_bytes
 
 NAME = "acme"
 FIRST_TIME = 1_700_000_000
+BARE_ROW = {"id": 0, "mark": "", "amount": 0}
+AVRO_TYPES = {int: "long", float: "double", str: "string"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,19 @@ class Content:
     is_corrupt: bool = False
     padding: int = 0  # bytes more in each bad record of a CSV
 
+    def encode_typed(self, key):
+        kinds = {name: type(value) for name, value in (self.rows[0] if self.rows else BARE_ROW).items()}
+        if key.endswith(".avro"):
+            fields = {name: AVRO_TYPES[kind] for name, kind in kinds.items()}
+            return avro_bytes(fields, self.rows, sync_marker=bytes(range(16)))
+        schema = pyarrow.schema({name: pyarrow.scalar(kind()).type for name, kind in kinds.items()})
+        return (orc_bytes if key.endswith(".orc") else parquet_bytes)(
+            pyarrow.Table.from_pylist(list(self.rows), schema)
+        )
+
     def encode(self, key):
+        if key.endswith((".parquet", ".avro", ".orc")):
+            return self.encode_typed(key)[: -6 if self.is_corrupt else None]
         if ".jsonl" in key:
             lines = [json.dumps(row) for row in self.rows] + ["{broken"] * self.bad_records
         else:

@@ -26,6 +26,10 @@ def is_refused(world, settings, run):
     """As the docs have it, for what other settings have put in the table."""
     if settings.truncates and "holds the only copy" in run.stderr:
         return any(map(is_marked, world.model.history))
+    if "remove_deleted would erase all" in run.stderr:
+        steady = [upload for key, upload in world.bucket.current.items() if key not in world.bucket.changed]
+        has_rows = any(settings.covers(upload.key) and upload.content.rows for upload in steady)
+        return not settings.allow_empty and not has_rows
     return settings.write_disposition != "REPLACE_FILE" and "the table holds one version of each" in run.stderr
 
 
@@ -35,7 +39,7 @@ def check_exit(world, load, run):
         return run.code == 0
     if names_a_fault(run) or is_refused(world, load.settings, run):
         return False
-    bad = [upload.key for upload in world.bucket.seen if load.settings.may_refuse(upload.content)]
+    bad = [upload.key for upload in world.bucket.seen if world.model.may_refuse(load.settings, upload)]
     is_restless = sum(kind.name.startswith("object") for _, kind in run.fired) >= MOST_LISTINGS
     assert "Gave up" not in run.stderr, "the run gave up on a fault that would have passed"
     assert is_restless or any(key in run.stderr for key in bad), "the run failed, and does not name the cause"
@@ -54,18 +58,18 @@ def check_progress(world, load, run, has_ended):
         return
     reasons = [(file["key"], file["etag"].strip('"')) for file in world.state.files if file["state"] == "set_aside"]
     for upload in due:
-        assert settings.may_refuse(upload.content), f"{upload.key} should be loaded"
+        assert model.may_refuse(settings, upload), f"{upload.key} should be loaded"
         assert (upload.key, upload.etag) in reasons, f"{upload.key} has no reason"
-    check_clearing(world, settings, steady)
+    check_clearing(world, settings, steady, has_failures=run.code != 0)
 
 
-def check_clearing(world, settings, steady):
+def check_clearing(world, settings, steady, has_failures):
     model, bucket = world.model, world.bucket
     covered = [entry for entry in model.live if settings.covers(entry.upload.key)]
     if settings.delete_source_files:
         kept = [entry.upload.key for entry in covered if is_marked(entry) and entry.upload in steady]
         assert not kept, f"{kept} should be deleted"
-    if settings.remove_deleted:
+    if settings.remove_deleted and not has_failures:
         gone = {entry.upload.key for entry in covered} - set(bucket.current) - bucket.changed
         assert all(is_marked(model.latest(key)) for key in gone), f"the rows of {gone} should be removed"
     if model.is_merged_mirror and settings.pattern == "in/*":

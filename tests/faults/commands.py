@@ -18,6 +18,7 @@ class Settings:
     partition: str | None = None
     remove_deleted: bool = False
     delete_source_files: bool = False
+    allow_empty: bool = False
     max_bad_records: int = 0
     on_bad_file: str = "CONTINUE"
     group_bytes: int = 1
@@ -48,6 +49,9 @@ class Settings:
         return fnmatch.fnmatchcase(key, self.pattern)
 
     def may_refuse(self, content):
+        replaces = self.truncates or self.write_disposition == "REPLACE_FILE"
+        if replaces and not content.rows and not self.allow_empty:
+            return True
         return content.is_corrupt or (content.bad_records > 0 and self.max_bad_records < AMPLE)
 
 

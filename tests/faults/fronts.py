@@ -86,7 +86,7 @@ def spoil(run, fault, request, reply):
 
 
 def serve_s3(front, method, target, headers):
-    run, request = front.run, fake_s3.parse(method, target, headers)
+    run, request = front.run, fake_s3.parse(method, re.sub("^http://[^/]*", "", target), headers)
     if f"Credential=key-{run.keys}/" not in headers["Authorization"]:
         return refusal(400, "ExpiredToken")
     subject = request.key or request.query.get("prefix", "")

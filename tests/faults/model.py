@@ -21,6 +21,7 @@ class Entry:
     upload: Upload
     load: Load
     run_id: str
+    time: int  # by which it ranks in a merge
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Row:
 
     @property
     def rank(self):
-        return self.entry.upload.modified, self.entry.upload.key, self.entry.id, self.number
+        return self.entry.time, self.entry.upload.key, self.entry.id, self.number
 
 
 def seconds(time):
@@ -67,17 +68,25 @@ class Model:
     def latest(self, key):
         return next((entry for entry in reversed(self.live) if entry.upload.key == key), None)
 
-    def is_new(self, upload):
-        if not (latest := self.latest(upload.key)):
-            return True
-        was_deleted = latest.load.settings.delete_source_files
-        return upload != latest.upload if was_deleted else upload.etag != latest.upload.etag
+    def holder(self, upload, replaces=False):
+        """The entry that has these bytes. An earlier version counts while it has all its rows."""
+        versions = [entry for entry in reversed(self.live) if entry.upload.key == upload.key]
+        counts = collections.Counter(row.entry for row in self.rows)
+        whole = [entry for entry in versions[1:] if not replaces and counts[entry] == len(entry.upload.content.rows)]
+        return next((entry for entry in versions[:1] + whole if entry.upload.etag == upload.etag), None)
+
+    def is_new(self, upload, settings=None):
+        return not self.holder(upload, bool(settings) and settings.write_disposition == "REPLACE_FILE")
+
+    def may_refuse(self, settings, upload):
+        is_question = settings.write_disposition == "APPEND_NEW" and self.latest(upload.key)
+        return bool(is_question) or settings.may_refuse(upload.content)
 
     def due(self, load, uploads):
         """Those that a run has yet to load, or failed to."""
         covered = [upload for upload in uploads if load.settings.covers(upload.key)]
         if not load.settings.truncates:
-            return list(filter(self.is_new, covered))
+            return [upload for upload in covered if self.is_new(upload, load.settings)]
         loaded = [entry.upload for entry in self.history if entry.load is load]
         return [upload for upload in covered if upload not in loaded]
 
@@ -92,8 +101,13 @@ class Model:
         upload, settings = entry.upload, entry.load.settings
         assert settings.covers(upload.key), f"{upload.key} was not selected"
         assert not upload.content.is_corrupt, f"{upload.key} is corrupt, and was loaded"
-        assert settings.truncates or self.is_new(upload), f"{upload.key} was loaded twice"
+        assert settings.truncates or self.is_new(upload, settings), f"{upload.key} was loaded twice"
+        if settings.write_disposition == "APPEND_NEW" and (latest := self.latest(upload.key)):
+            was_deleted = latest.load.settings.delete_source_files
+            assert was_deleted or not latest.upload.content.rows, f"{upload.key} was rewritten, and appended unasked"
         if settings.write_disposition == "REPLACE_FILE":
+            has_rows = any(row.entry.upload.key == upload.key for row in self.rows)
+            assert upload.content.rows or settings.allow_empty or not has_rows, f"{upload.key} was emptied unasked"
             self.erase(lambda earlier: earlier.upload.key == upload.key)
         self.is_merged_mirror &= settings.merges and not settings.delete_source_files
         self.history.append(entry)
@@ -154,6 +168,7 @@ class Model:
         self.follow_reload(states, bucket)
 
     def follow_commit(self, load, files, bucket):
+        before, had_rows = self.live.copy(), len(self.rows)
         if load.settings.truncates and files:
             assert not self.holds_only_copies(), "rows were erased whose sources dray had deleted"
             self.erase(lambda entry: load.settings.partition in (None, entry.load.partition))
@@ -161,7 +176,10 @@ class Model:
         for file in files:
             version = file["key"], file["etag"].strip('"'), seconds(file["modified"])
             assert version in uploads, f"{version} was not in the bucket during the run"
-            self.add(Entry(int(file["file_id"]), uploads[version], load, file["run_id"]))
+            time = max([version[2], *(entry.time for entry in before if entry.upload.key == file["key"])])
+            self.add(Entry(int(file["file_id"]), uploads[version], load, file["run_id"], time))
+        if load.settings.truncates and len(self.rows) < had_rows and not load.settings.allow_empty:
+            assert any(file["row_count"] for file in files), "rows were erased for nothing"
         dropped = sum(entry.upload.content.bad_records for entry in self.history if entry.load is load)
         assert dropped <= load.settings.max_bad_records, f"{dropped} records were dropped"
 
@@ -194,7 +212,7 @@ class Model:
     def check_mirror(self, uploads):
         """No key is missing or out of date because the object that had won it has gone."""
         ranks = {row.values["id"]: row.rank for row in self.rows}
-        for entry in [self.latest(upload.key) for upload in uploads if not self.is_new(upload)]:
+        for entry in filter(None, map(self.holder, uploads)):
             for row in (Row(entry, number + 1) for number in range(len(entry.upload.content.rows))):
                 assert ranks.get(row.values["id"], ()) >= row.rank, f"{entry.upload.key} has lost {row.values}"
 
@@ -206,8 +224,7 @@ def schedules_of(state, commits):
         removals = [
             commit
             for commit, load in commits
-            if commit["run_id"] == file["ended_by"] and not state.files_of(commit) and isinstance(load, Load)
-            if file["state"] == "removed"
+            if commit["run_id"] == file["ended_by"] and isinstance(load, Load) and file["state"] == "removed"
         ]
         if removals and not file["reason"]:
             choices[file["file_id"]] = removals

@@ -18,6 +18,8 @@ from tools.program import PROGRAM
 PRELOAD = PROGRAM.with_name("faults-preload.so")
 PATIENCE_SECONDS = 120
 SECRET = "not-for-any-log"
+# The ledger knows a store by its address, so all runs name this one, and each has its own front as its proxy.
+STORE = "127.0.0.2:9"
 
 # The answers that preload.c knows.
 GO, FAIL, FULL, HALF, FAIL_AFTER, SKIP = b".", b"E", b"F", b"H", b"A", b"S"
@@ -61,7 +63,7 @@ class Run:
         self.listener.start()
         return self
 
-    def environment(self, endpoint):
+    def environment(self, front):
         (self.folder / "config").write_text(f"[default]\ncredential_process = cat {self.folder}/keys\n")
         fixed_keys = {"AWS_ACCESS_KEY_ID": "key-1", "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_SESSION_TOKEN": SECRET}
         return ({} if self.plan.renews_keys else fixed_keys) | {
@@ -70,7 +72,9 @@ class Run:
             "TMPDIR": str(self.folder),
             "LD_PRELOAD": str(PRELOAD),
             "AWS_CONFIG_FILE": str(self.folder / "config"),
-            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_ENDPOINT_URL": f"http://{STORE}",
+            "http_proxy": front,
+            "no_proxy": "127.0.0.1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_MAX_ATTEMPTS": "6",  # so that every pause is one that preload.c skips
         }

@@ -27,6 +27,13 @@ def first_load(world):
 
 
 @scenario
+def typed_formats(world):
+    for key, ids in ("a.parquet", [1, 2]), ("b.avro", [3, 4]), ("c.orc", [5]):
+        world.bucket.put(f"in/{key}", world.bucket.content(ids))
+    return Settings()
+
+
+@scenario
 def reload(world):
     """The second group of a first load makes a column text, so the first is loaded again."""
     world.bucket.put("in/a.csv", world.bucket.content([1, 2], amount="1.50"))

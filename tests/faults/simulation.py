@@ -9,18 +9,20 @@ from faults.kinds import OVERLAP, kinds_for
 from faults.run import Plan
 
 KEYS = ["in/a1.csv", "in/a2.csv.gz", "in/a3.jsonl", "in/b1.csv", "in/b2.csv", "in/b3.jsonl.gz", "in/b4.csv"]
-DISPOSITIONS = ["WRITE_APPEND", "REPLACE_FILE", "WRITE_TRUNCATE", "MERGE"]
+TYPED_KEYS = ["in/a4.parquet", "in/b5.avro", "in/b6.orc"]
+DISPOSITIONS = ["WRITE_APPEND", "REPLACE_FILE", "WRITE_TRUNCATE", "MERGE", "APPEND_NEW"]
 EDITS = {
     "write_disposition": DISPOSITIONS,
     "pattern": ["in/*", "in/*", "in/a*", "in/*.csv"],
     "partition": [None, None, "20240101", "20240102"],
     "delete_source_files": [False, False, True],
     "remove_deleted": [False, True],
+    "allow_empty": [False, True],
     "max_bad_records": [0, 1, AMPLE],
     "on_bad_file": ["CONTINUE", "CONTINUE", "ABORT"],
     "group_bytes": [1, 100, 2**30],
 }
-MILD_EDITS = ["max_bad_records", "on_bad_file", "group_bytes"]
+MILD_EDITS = ["allow_empty", "max_bad_records", "on_bad_file", "group_bytes"]
 MOST_FAILURES_IN_A_ROW = 2  # of one request. With more, giving up would be right
 
 
@@ -57,6 +59,7 @@ class Simulation:
         self.world, self.chance = world, random.Random(seed)
         # Every third history is that of a mirror, whose user leaves it be.
         self.is_mirror = seed % 3 == 0
+        self.keys = KEYS + TYPED_KEYS * (seed % 2)
         self.settings = Settings(DISPOSITIONS[seed % len(DISPOSITIONS)], remove_deleted=self.is_mirror)
 
     def run(self, rounds):
@@ -88,8 +91,9 @@ class Simulation:
             is_corrupt=chance.random() < 0.04,
             **({chance.choice(["note", "extra"]): "more"} if chance.random() < 0.1 else {}),
         )
-        has_bad_record = content.rows and chance.random() < 0.12
-        self.put(chance.choice(KEYS), dataclasses.replace(content, bad_records=int(bool(has_bad_record))))
+        key = chance.choice(self.keys)
+        has_bad_record = content.rows and key not in TYPED_KEYS and chance.random() < 0.12
+        self.put(key, dataclasses.replace(content, bad_records=int(bool(has_bad_record))))
 
     def restore(self):
         """The same bytes again, or those of before: A, B, A."""
@@ -97,7 +101,7 @@ class Simulation:
         self.put(upload.key, upload.content)
 
     def delete(self):
-        if (key := self.chance.choice(KEYS)) in self.world.bucket.current:
+        if (key := self.chance.choice(self.keys)) in self.world.bucket.current:
             self.world.bucket.delete(key)
             self.world.diary.append(f"delete {key}")
 
@@ -125,6 +129,8 @@ class Simulation:
         """One more object brings a commit, after which nothing may be left over."""
         self.put("in/a0.csv", self.world.bucket.content([1]))
         merges = self.is_mirror and self.settings.merges
-        self.world.load(Settings("MERGE" if merges else "REPLACE_FILE", remove_deleted=self.is_mirror))
+        self.world.load(
+            Settings("MERGE" if merges else "REPLACE_FILE", remove_deleted=self.is_mirror, allow_empty=True)
+        )
         check_tidiness(self.world)
         self.world.audit()

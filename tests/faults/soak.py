@@ -5,6 +5,7 @@ import re
 import traceback
 from dataclasses import dataclass, field
 
+from faults.dated import DatedSimulation
 from faults.kinds import OVERLAP
 from faults.simulation import Simulation
 from faults.sweep import Sweep
@@ -62,4 +63,11 @@ def simulate(world, seeds, rounds=ROUNDS):
     tally = Tally()
     for seed in seeds:
         tally.attempt(world, f"Seed {seed}", f"--seed={seed}", Simulation(world, seed).run, rounds)
+    return tally.close(world)
+
+
+def simulate_dated(world, seeds, rounds=ROUNDS):
+    tally = Tally()
+    for seed in seeds:
+        tally.attempt(world, f"Seed {seed}", f"--dated_seed={seed}", DatedSimulation(world, seed).run, rounds)
     return tally.close(world)

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "store/local/local.h"
 
 typedef struct Folder {
@@ -12,7 +13,8 @@ typedef struct Folder {
     DIR *entries;
     dev_t device;
     ino_t inode;
-    size_t path_size; /* of its path, with the final slash */
+    size_t path_size;  /* of its path, with the final slash */
+    int64_t linked_at; /* when the newest link on that path was made; 0 without one */
 } Folder;
 
 typedef struct LocalListing {
@@ -22,6 +24,7 @@ typedef struct LocalListing {
     bool started;
     Folder *folder; /* the innermost one that is open */
     Buffer path;    /* of the latest entry */
+    char *target;
     Object object;
     LocalEtag etag;
 } LocalListing;
@@ -48,7 +51,7 @@ static bool is_open(const Folder *folder, const struct stat *status) {
 }
 
 /* Descends into `path`, which ends in a slash, unless a link has led back to a folder above. */
-static bool enter(LocalListing *listing, Error *error) {
+static bool enter(LocalListing *listing, int64_t linked_at, Error *error) {
     const char *path = buffer_string(&listing->path);
     struct stat status;
     if (stat(path, &status) != 0)
@@ -59,7 +62,7 @@ static bool enter(LocalListing *listing, Error *error) {
     if (!entries)
         return leads_nowhere() || local_fail("list", path, error);
     Folder *folder = NEW(Folder);
-    *folder = (Folder){listing->folder, entries, status.st_dev, status.st_ino, listing->path.size};
+    *folder = (Folder){listing->folder, entries, status.st_dev, status.st_ino, listing->path.size, linked_at};
     listing->folder = folder;
     return true;
 }
@@ -75,26 +78,40 @@ static bool enter_first(LocalListing *listing, Error *error) {
     const char *slash = strrchr(listing->prefix, '/');
     buffer_append_text(&listing->path, slash ? text_between(listing->prefix, slash + 1) : text_of("/"));
     listing->started = true;
-    return enter(listing, error);
+    return enter(listing, 0, error);
+}
+
+static int64_t micros_of(struct timespec time) {
+    return time.tv_sec * MICROS_PER_SECOND + time.tv_nsec / 1000;
 }
 
 /* Looks at `path`, and sets *object if it is a regular file. */
 static bool visit(LocalListing *listing, const Object **object, Error *error) {
     const char *path = buffer_string(&listing->path);
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (lstat(path, &status) != 0)
         return leads_nowhere() || local_fail("list", path, error);
+    int64_t linked_at = listing->folder->linked_at;
+    if (S_ISLNK(status.st_mode)) {
+        linked_at = MAX(linked_at, MAX(micros_of(status.st_ctim), 1));
+        if (stat(path, &status) != 0)
+            return leads_nowhere() || local_fail("list", path, error);
+    }
     if (S_ISDIR(status.st_mode)) {
         buffer_append_char(&listing->path, '/');
-        return enter(listing, error);
+        return enter(listing, linked_at, error);
     }
     if (!S_ISREG(status.st_mode))
         return true;
+    free(listing->target);
+    listing->base.target = listing->target = linked_at ? path_resolve(path) : NULL;
+    listing->base.linked_at = linked_at;
     listing->etag = local_etag(&status);
     listing->object = (Object){.key = path,
                                .etag = listing->etag.text,
                                .size = (uint64_t)status.st_size,
-                               .modified = status.st_mtim.tv_sec * MICROS_PER_SECOND + status.st_mtim.tv_nsec / 1000};
+                               .modified = micros_of(status.st_mtim),
+                               .is_outside = listing->folder->linked_at != 0};
     *object = &listing->object;
     return store_check_key("", buffer_text(&listing->path), error);
 }
@@ -132,5 +149,6 @@ void local_listing_stop(Listing *listing) {
         leave(local);
     buffer_free(&local->path);
     free(local->prefix);
+    free(local->target);
     free(local);
 }

@@ -6,6 +6,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "store/local/writers.h"
+
+/* O_NONBLOCK, since a pipe may have taken the file's place. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
 
 typedef struct LocalFile {
     int descriptor; /* -1 unless it is being read */
@@ -15,7 +19,7 @@ typedef struct LocalFile {
 /* The kernel reads ahead, so this is only the open files. Readers share nothing. */
 typedef struct LocalDownload {
     Download base;
-    const Cancel *cancel;
+    const LocalStore *store;
     const Object *objects;
     LocalFile *files;
     size_t count;
@@ -23,7 +27,8 @@ typedef struct LocalDownload {
 
 LocalEtag local_etag(const struct stat *status) {
     LocalEtag etag;
-    snprintf(etag.text, sizeof etag.text, "%lld%09ld", (long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+    snprintf(etag.text, sizeof etag.text, "%lld%09ld%c%lld%09ld", (long long)status->st_mtim.tv_sec,
+             status->st_mtim.tv_nsec, ETAG_DETAIL, (long long)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
     return etag;
 }
 
@@ -46,14 +51,15 @@ static bool fail_changed(const Object *object, Error *error) {
 
 static bool check_version(const Object *object, const struct stat *status, Error *error) {
     bool same = S_ISREG(status->st_mode) && (uint64_t)status->st_size == object->size &&
-                strcmp(local_etag(status).text, object->etag) == 0;
+                etag_matches(local_etag(status).text, object->etag);
     return same || fail_changed(object, error);
 }
 
 static bool local_open(const StoreOptions *options, Store **store, Error *error) {
     (void)error;
     LocalStore *local = NEW(LocalStore);
-    *local = (LocalStore){.base = {&LOCAL_DRIVER}, .cancel = options->cancel};
+    *local = (LocalStore){
+        .base = {&LOCAL_DRIVER}, .cancel = options->cancel, .reads_only_finished = options->reads_only_finished};
     *store = &local->base;
     return true;
 }
@@ -63,20 +69,23 @@ static void local_close(Store *store) {
 }
 
 static bool local_remove(Store *store, const Object *object, Error *error) {
-    (void)store;
-    struct stat status;
-    if (stat(object->key, &status) != 0)
+    int descriptor = open(object->key, OPEN_FLAGS);
+    if (descriptor < 0)
         return is_gone() || local_fail("delete", object->key, error);
-    if (!check_version(object, &status, error))
-        return false;
-    return unlink(object->key) == 0 || is_gone() || local_fail("delete", object->key, error);
+    struct stat status;
+    bool ok = await_finished(descriptor, object->key, ((LocalStore *)store)->cancel, error) &&
+              (fstat(descriptor, &status) == 0 || local_fail("delete", object->key, error)) &&
+              check_version(object, &status, error) &&
+              (unlink(object->key) == 0 || is_gone() || local_fail("delete", object->key, error));
+    close(descriptor);
+    return ok;
 }
 
 static bool local_download_start(Store *store, const DownloadOptions *options, Download **download, Error *error) {
     (void)error;
     LocalDownload *local = NEW(LocalDownload);
     *local = (LocalDownload){.base = {&LOCAL_DRIVER},
-                             .cancel = ((LocalStore *)store)->cancel,
+                             .store = (LocalStore *)store,
                              .objects = options->objects,
                              .files = NEW_ARRAY(LocalFile, options->count),
                              .count = options->count};
@@ -86,16 +95,18 @@ static bool local_download_start(Store *store, const DownloadOptions *options, D
     return true;
 }
 
-static bool open_file(LocalFile *file, const Object *object, Error *error) {
-    /* O_NONBLOCK, since a pipe may have taken the file's place. */
+static bool open_file(const LocalDownload *local, LocalFile *file, size_t index, Error *error) {
+    const Object *object = &local->objects[index];
+    if (file->descriptor >= 0)
+        return true;
+    file->descriptor = open(object->key, OPEN_FLAGS);
     if (file->descriptor < 0)
-        file->descriptor = open(object->key, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    return file->descriptor >= 0 || (is_gone() ? fail_changed(object, error) : local_fail("read", object->key, error));
+        return is_gone() ? fail_changed(object, error) : local_fail("read", object->key, error);
+    return !local->store->reads_only_finished ||
+           await_finished(file->descriptor, object->key, local->store->cancel, error);
 }
 
 static bool read_file(LocalFile *file, const Object *object, void *bytes, size_t capacity, size_t *size, Error *error) {
-    if (!open_file(file, object, error))
-        return false;
     size_t wanted = MIN(capacity, object->size - file->position);
     ssize_t got = TEMP_FAILURE_RETRY(pread(file->descriptor, bytes, wanted, (off_t)file->position));
     /* A write moves the file's time before its bytes, so looking after the read vouches for what was read. */
@@ -115,7 +126,7 @@ static bool read_file(LocalFile *file, const Object *object, void *bytes, size_t
 static bool local_download_read(Download *download, size_t index, void *bytes, size_t capacity, size_t *size,
                                 Error *error) {
     LocalDownload *local = (LocalDownload *)download;
-    return cancel_check(local->cancel, error) &&
+    return cancel_check(local->store->cancel, error) && open_file(local, &local->files[index], index, error) &&
            read_file(&local->files[index], &local->objects[index], bytes, capacity, size, error);
 }
 
@@ -123,7 +134,7 @@ static bool local_download_read_at(Download *download, size_t index, uint64_t of
                                    Error *error) {
     const LocalDownload *local = (LocalDownload *)download;
     LocalFile file = {-1, offset};
-    bool ok = cancel_check(local->cancel, error);
+    bool ok = cancel_check(local->store->cancel, error) && open_file(local, &file, index, error);
     for (size_t done = 0, got = 1; ok && done < size && got; done += got)
         ok = read_file(&file, &local->objects[index], (char *)bytes + done, size - done, &got, error);
     if (file.descriptor >= 0)

@@ -1,4 +1,5 @@
-/* The local file system as a store. A key is an absolute path, and an etag the time of the last change. */
+/* The local file system as a store. A key is an absolute path, and an etag the file's time of modification
+ * followed by that of its last change, which no program can set. */
 #pragma once
 
 #include <sys/stat.h>
@@ -8,10 +9,11 @@
 typedef struct LocalStore {
     Store base;
     const Cancel *cancel;
+    bool reads_only_finished;
 } LocalStore;
 
 typedef struct LocalEtag {
-    char text[32];
+    char text[64];
 } LocalEtag;
 
 LocalEtag local_etag(const struct stat *status);

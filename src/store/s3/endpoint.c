@@ -1,5 +1,7 @@
 #include "store/s3/endpoint.h"
 
+#include <ctype.h>
+
 #include "base/url.h"
 
 #define DIGITS "0123456789"
@@ -79,6 +81,22 @@ bool endpoint_init(Endpoint *endpoint, const char *bucket, const char *url, cons
     }
     endpoint->on_aws = !endpoint->authority || is_aws_host(endpoint->authority);
     return choose_style(endpoint, addressing_style, error);
+}
+
+/* Load balancers and instances have hosts under amazonaws.com too, and may serve anything. */
+static bool is_aws_s3_host(const char *host) {
+    return is_aws_host(host) && !strstr(host, ".elb.") &&
+           (text_starts_with(text_of(host), "s3.") || text_starts_with(text_of(host), "s3-") || strstr(host, ".s3.") ||
+            strstr(host, ".s3-"));
+}
+
+const char *endpoint_address(const Endpoint *endpoint, Arena *arena) {
+    if (!endpoint->authority)
+        return "aws";
+    char *host = arena_string(arena, endpoint->authority);
+    for (char *c = host; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return is_aws_s3_host(host) ? "aws" : arena_printf(arena, "%s%s", host, endpoint->base_path);
 }
 
 void endpoint_append_host(const Endpoint *endpoint, const Region *region, Buffer *host) {

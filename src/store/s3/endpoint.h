@@ -25,6 +25,9 @@ MUST_CHECK bool region_parse(const char *name, Region *region);
 MUST_CHECK bool endpoint_init(Endpoint *endpoint, const char *bucket, const char *url, const char *addressing_style,
                               Arena *arena, Error *error);
 
+/* As Store.address. It lives in the arena. */
+const char *endpoint_address(const Endpoint *endpoint, Arena *arena);
+
 void endpoint_append_host(const Endpoint *endpoint, const Region *region, Buffer *host);
 
 /* The encoded path of a key, or of the bucket itself if the key is NULL. */

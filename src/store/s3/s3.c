@@ -22,6 +22,7 @@ static bool s3_open(const StoreOptions *options, Store **store, Error *error) {
         s3_close(&s3->base);
         return false;
     }
+    s3->base.address = endpoint_address(&s3->client.endpoint, &s3->client.arena);
     s3->http = http_client_new(&s3->client.http);
     s3->pace = pace_start(resources_connections());
     *store = &s3->base;
