@@ -121,8 +121,17 @@ def test_a_header_that_names_the_columns_is_deleted(dray, bucket):
     assert dray.report(bucket.url(), delete_source_files=True)["deleted_sources"] == 2
 
 
-def test_an_object_whose_first_rows_were_skipped_on_a_guess_is_kept(dray, bucket):
-    bucket.put("a.csv", "Sales in January\n\nname,age\nbob,7\n")
+def test_a_header_over_words_is_confirmed_by_a_second_object(dray, bucket):
+    for key in "a.csv", "b.csv":
+        bucket.put(key, "name,city\nbob,Rome\n")
+    assert dray.report(bucket.url(), delete_source_files=True)["deleted_sources"] == 2
+    bucket.put("c.csv", "name,city\nann,Oslo\n")
+    assert dray.report(bucket.url(), delete_source_files=True)["deleted_sources"] == 1
+
+
+@pytest.mark.parametrize("text", ["Sales in January\n\nname,age\nbob,7\n", "ann,Oslo\nbob,Rome\n"])
+def test_an_object_whose_first_rows_were_passed_over_on_a_guess_is_kept(dray, bucket, text):
+    bucket.put("a.csv", text)
     assert_says(dray.load(bucket.url(), delete_source_files=True), "1 source file was loaded and not deleted")
     assert (bucket.keys(), dray.count()) == (["a.csv"], 1)
 
@@ -194,6 +203,14 @@ def test_a_column_that_becomes_text_gets_the_objects_own_spelling(dray, warehous
         ["1.2.3"],
     ]
     assert dray.report(f"{tmp_path}/*") == {"already_loaded": 3}
+
+
+@pytest.mark.parametrize("warehouse", ["redshift", "snowflake"], indirect=True)
+def test_whole_numbers_get_their_spelling_back_in_the_cloud(dray, warehouse, load_files):
+    load_files(numbers('"1,000"'), thousands_separator=",")
+    assert dray.schema() == [("n", "INT64")]
+    load_files({"b.csv": numbers("x")}, schema_evolution="ANY")
+    assert sorted(dray.rows()) == [("1,000",), ("x",)]
 
 
 @pytest.mark.parametrize(

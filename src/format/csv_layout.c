@@ -225,6 +225,8 @@ static bool detect_rows(TextInput *input, const Sample *sample, bool at_header, 
     bool is_settled = layout->has_header || input->job->options->skip_leading_rows == 0;
     if (!is_settled && !detect_header(sample, first, &layout->has_header, error))
         return false;
+    if (!is_settled && layout->has_header && input->job->options->needs_sure_header)
+        input->job->findings->has_plain_header = !sample_row_differs(sample, first);
     const RowHabits *habits = &input->job->options->known_habits;
     layout->blank_cells = habits->are_known    ? habits->blank_cells
                           : layout->has_header ? count_blank_cells(sample, first)

@@ -104,6 +104,14 @@ RowKind sample_judge_row(const Sample *sample, size_t row) {
     return typed ? ROW_DATA : ROW_ALL_TEXT;
 }
 
+bool sample_row_differs(const Sample *sample, size_t row) {
+    const Record *record = &sample->rows[row].record;
+    for (size_t i = 0; i < record->count; i++)
+        if (cell_kind(sample, record, i) == CELL_WORD && is_typed_below(sample, row, i))
+            return true;
+    return false;
+}
+
 static size_t count_filled(const Record *record) {
     size_t filled = 0;
     for (size_t i = 0; i < record->count; i++)

@@ -33,5 +33,8 @@ void sample_free(Sample *sample);
 
 RowKind sample_judge_row(const Sample *sample, size_t row);
 
+/* Whether it has a word above numbers, dates or booleans, whatever the target's columns are. */
+bool sample_row_differs(const Sample *sample, size_t row);
+
 /* How many rows at the top are titles above a header. */
 size_t sample_count_titles(const Sample *sample);

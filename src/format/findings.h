@@ -49,6 +49,7 @@ typedef struct Findings {
     Caveat caveats[CAVEAT_COUNT];
     char *detected;      /* how it was read, in words */
     bool has_schema;     /* its format names the types, so no rows are needed to learn them */
+    bool has_plain_header; /* one that was detected, and that looks just like the rows below it */
     bool shares_columns; /* with the target */
     HabitList habits;    /* what its values prove */
     bool leans_on_table; /* a value was read by a habit that none of them proves */

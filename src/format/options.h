@@ -37,7 +37,7 @@ typedef struct FormatOptions {
     char quote, escape;    /* NUL for none */
     int64_t skip_leading_rows;
     bool allow_quoted_newlines, allow_jagged_rows, keep_empty_strings;
-    bool needs_sure_header;  /* a lone row is no header unless it names the target's columns */
+    bool needs_sure_header;  /* a lone row is none unless it names the target's columns; see also the findings */
     const char *null_marker; /* NULL for none */
     ColumnMatch column_match;
     RowHabits known_habits;

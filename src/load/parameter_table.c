@@ -21,8 +21,8 @@ const Parameter PARAMETERS[] = {
     [PARAM_START_DATE] = {"start_date", GROUP_SOURCE, KIND_TEXT, "TIME", NULL,
         "Only objects modified from this date or time on, in UTC unless it names a zone.", NULL},
     [PARAM_LOOKBACK] = {"lookback", GROUP_SOURCE, KIND_TEXT, "DURATION", NULL,
-        "Also expand a dated path for this long before the run time, such as 90m, 6h or 3d, to catch late files.",
-        NULL},
+        "Also expand a dated path for this long before the run time, such as 90m, 6h or 3d, to catch late files. "
+        "A transfer's runs also cover the period before, unless this is 0.", NULL},
     [PARAM_REGION] = {"region", GROUP_SOURCE, KIND_TEXT, "NAME", NULL,
         "The bucket's region. Unset, it comes from AWS's variables and profiles, or is discovered.", NULL},
     [PARAM_ENDPOINT_URL] = {"endpoint_url", GROUP_SOURCE, KIND_TEXT, "URL", NULL,

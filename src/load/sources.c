@@ -2,23 +2,36 @@
 
 #include "load/comparison.h"
 
+/* A new table takes its columns from a header, so they are no evidence for it until a second object has it too. */
+static bool has_unconfirmed_header(const Run *run, const Group *group, size_t index) {
+    if (!group->members[index].findings.has_plain_header || run->table.loaded_files || run->table.shape.is_declared ||
+        run->settings.schema.count || run->settings.format.column_match == MATCH_NAME)
+        return false;
+    for (size_t i = 0; i < group->count; i++)
+        if (i != index && group->members[i].state == FILE_LOADED && group->members[i].findings.shares_columns)
+            return false;
+    return true;
+}
+
 /* Or NULL. */
-static const char *reason_to_keep(const Group *group, size_t index) {
+static const char *reason_to_keep(const Run *run, const Group *group, size_t index) {
     if (group->objects[index].is_outside)
         return "it lies outside the source, behind a linked folder";
     if (group->members[index].findings.caveats[CAVEAT_TITLES].count)
         return "its first rows were skipped on a guess, which skip_leading_rows would confirm";
+    if (has_unconfirmed_header(run, group, index))
+        return "its first row was taken for a header on a guess, which skip_leading_rows would confirm";
     return NULL;
 }
 
 bool source_is_to_be_deleted(const Run *run, const Group *group, size_t index) {
-    return run->settings.delete_source_files && !reason_to_keep(group, index);
+    return run->settings.delete_source_files && !reason_to_keep(run, group, index);
 }
 
 void tally_kept_sources(const Run *run, const Group *group, size_t lane, Tally *tally) {
     for (size_t i = 0; run->settings.delete_source_files && i < group->count; i++) {
         const Member *member = &group->members[i];
-        const char *reason = member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(group, i) : NULL;
+        const char *reason = member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(run, group, i) : NULL;
         if (reason)
             sighting_add(&tally->kept_sources, 1, "%s%s: %s.", run->selector.root, group->objects[i].key, reason);
     }

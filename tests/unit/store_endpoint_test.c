@@ -89,9 +89,32 @@ static void sts_is_in_a_region_of_aws_and_never_a_bucket(void **state) {
     arena_free(&arena);
 }
 
+static void all_endpoints_of_aws_are_one_store(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {NULL, "aws"},
+        {"https://S3.eu-west-1.amazonaws.com", "aws"},
+        {"https://s3-fips.dualstack.us-east-1.amazonaws.com", "aws"},
+        {"https://bucket.vpce-1a2b.s3.us-east-1.vpce.amazonaws.com", "aws"},
+        {"https://s3-minio-1.us-east-1.elb.amazonaws.com", "s3-minio-1.us-east-1.elb.amazonaws.com"},
+        {"http://ec2-1.compute-1.amazonaws.com", "ec2-1.compute-1.amazonaws.com"},
+        {"https://Store.test:443/", "store.test"},
+        {"http://store.test:9000/s3/", "store.test:9000/s3"},
+    };
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Endpoint endpoint;
+        Error error;
+        assert_true(endpoint_init(&endpoint, "acme", CASES[i][0], NULL, &arena, &error));
+        assert_string_equal(endpoint_address(&endpoint, &arena), CASES[i][1]);
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(builds_addresses),
+        cmocka_unit_test(all_endpoints_of_aws_are_one_store),
         cmocka_unit_test(refuses_malformed_settings),
         cmocka_unit_test(a_region_cannot_change_the_host),
         cmocka_unit_test(sts_is_in_a_region_of_aws_and_never_a_bucket),
