@@ -1,4 +1,5 @@
 /* The web console's files, which the build makes from web/. They hold no data, so they need no token. */
+/* ccache:disable, since it does not notice when an embedded file changes. */
 #include "api/call.h"
 
 static const unsigned char PAGE[] = {

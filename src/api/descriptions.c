@@ -1,4 +1,5 @@
 /* The API's descriptions of itself: Google's two discovery documents, made from the routes, and dray's OpenAPI. */
+/* ccache:disable, since it does not notice when an embedded file changes. */
 #include "api/call.h"
 
 #define BIGQUERY_BASE "/bigquery/v2/"
