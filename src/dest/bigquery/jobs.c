@@ -53,6 +53,7 @@ static void ask_to_stop(BigQuery *bq, Job *job) {
 bool job_await(BigQuery *bq, Job *job, Error *error) {
     Request request = {"GET", .path = job_path(bq, job, "")};
     for (int polls = 0; !is_done(job); polls++) {
+        heartbeat_beat(cancel_heartbeat(bq->staged.cancel));
         json_decref(job->resource);
         job->resource = NULL;
         if ((polls && !bq_back_off(bq, MIN(polls - 1, SLOWEST_POLL), error)) ||
@@ -71,6 +72,7 @@ static bool await_result(BigQuery *bq, Job *job) {
     Request request = {"GET", .path = job_results_path(bq, job)};
     Error ignored;
     while (bq_call_once(bq, &request, &job->page, &ignored)) {
+        heartbeat_beat(cancel_heartbeat(bq->staged.cancel));
         if (tree_is_true(job->page, "jobComplete"))
             return true;
         json_decref(job->page);

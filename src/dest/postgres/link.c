@@ -1,5 +1,6 @@
 #include "dest/postgres/link.h"
 
+#include "dest/postgres/liveness.h"
 #include <poll.h>
 
 #define POLL_MILLISECONDS 100
@@ -136,6 +137,7 @@ static bool await(PgLink *link, short events, Error *error) {
         return false;
     }
     poll(&(struct pollfd){PQsocket(link->connection), events, 0}, 1, POLL_MILLISECONDS);
+    pg_probe_liveness(link);
     /* What came before the end may say why, so that is left to the reader. */
     PQconsumeInput(link->connection);
     return true;

@@ -158,8 +158,10 @@ static bool await(Snowflake *snowflake, const Request *request, Exchange *exchan
     exchange->path = arena_printf(arena, "/%s", request->handle);
     exchange->body = NULL;
     bool ok = get(snowflake, exchange, error);
-    for (int64_t pause = FIRST_PAUSE; ok && is_running(exchange); pause = MIN(pause * 2, LONGEST_PAUSE))
+    for (int64_t pause = FIRST_PAUSE; ok && is_running(exchange); pause = MIN(pause * 2, LONGEST_PAUSE)) {
+        heartbeat_beat(cancel_heartbeat(snowflake->staged.cancel));
         ok = cancel_sleep(snowflake->staged.cancel, pause, error) && get(snowflake, exchange, error);
+    }
     if (!ok && error->class == ERROR_CANCELLED && !request->must_finish)
         stop(snowflake, request, arena);
     return ok;
