@@ -44,12 +44,12 @@ NEEDS = {
         transferConfigs.transferResources.get listTransfers getExternalId listNotifications listFiles
         listFileNotifications""",
     "transfers.get tables.getData:d": "listRejects auditTransfer",
-    "transfers.update tables.getData:d": "dryRunTransfer",
+    "transfers.update tables.getData:d": "dryRunTransfer previewOfTransfer",
     "transfers.update tables.update:d": "undoFile undoRun adoptTable",
     "transfers.update tables.getData:d tables.update:d": "replayRejects",
     "transfers.update": """enrollDataSources unenrollDataSources transferConfigs.delete transferConfigs.startManualRuns
         transferConfigs.scheduleRuns transferConfigs.runs.delete testConnection preview testConnectionOfTransfer
-        previewOfTransfer listTopics createTopic cancelRun skipFile importTransfers""",
+        dismissPeriod listTopics createTopic cancelRun skipFile importTransfers""",
     "transfers.update datasets.get:d datasets.update:d": "transferConfigs.create transferConfigs.patch",
     "connections.update": "createDestination updateDestination deleteDestination",
     "connections.use": "testDestination",

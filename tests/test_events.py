@@ -168,3 +168,14 @@ def test_what_a_queue_rules_out_is_refused(dray, serve):
     ]:
         assert phrase in service.admin.refusal(400, "POST", CONFIGS, config_body(params=params, **fields))
     assert_says(dray.load("s3://acme/*", code=2, **on_aws), "is for a transfer")
+
+
+def test_an_event_for_the_period_before_is_loaded(dray, listen, queue, fake_s3):
+    transfer = listen(data_path="s3://acme/{run_date}/*")
+    transfer.run()
+    listen.service.advance(hours=14)
+    fake_s3.put("acme", "20240131/late.csv", numbers(1))
+    queue.send(event("20240131/late.csv"))
+    eventually(lambda: len(transfer.runs()) == 2)
+    assert drain(queue, transfer)[-1]["origin"] == "event"
+    assert loaded_numbers(dray) == [1]

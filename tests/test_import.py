@@ -16,6 +16,7 @@ PINNED = {
     "source_column_match": "POSITION",
     "allow_quoted_newlines": "false",
     "on_bad_file": "ABORT",
+    "write_disposition": "WRITE_APPEND",
 }
 
 

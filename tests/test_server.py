@@ -148,9 +148,9 @@ def test_a_lost_key_costs_only_the_secrets(dray, service, bucket):
 def test_a_database_of_a_later_format_is_refused(dray, service):
     service.stop()
     with contextlib.closing(sqlite3.connect(dray.home / "service.db")) as database, database:
-        assert database.execute("SELECT version FROM format").fetchall() == [(1,)]
-        database.execute("INSERT INTO format VALUES (2)")
-    assert_says(dray.run("serve", "--listen=0", code=1), "format version 2", "Use the later dray")
+        assert database.execute("SELECT version FROM format").fetchall() == [(1,), (2,)]
+        database.execute("INSERT INTO format VALUES (3)")
+    assert_says(dray.run("serve", "--listen=0", code=1), "format version 3", "Use the later dray")
 
 
 def test_metrics_and_the_log(service, bucket):

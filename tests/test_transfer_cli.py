@@ -61,6 +61,7 @@ def test_a_transfer_from_first_to_last(request, service, bucket, where):
     assert config["params"].items() - config_body(bucket.url())["params"].items() == {
         ("max_bad_records", "3"),
         ("secret_access_key", "********"),
+        ("write_disposition", "APPEND_NEW"),
     }
     changed = read(dray, "update", "--transfer_config", "--schedule=every day 03:00", name)
     assert changed["nextRunTime"] == "2024-02-01T03:00:00Z"

@@ -60,7 +60,7 @@ def test_a_reply_echoes_the_request_in_both_shapes(service):
         "displayName": "Orders",
         "dataSourceId": "amazon_s3",
         "destinationDatasetId": "d",
-        "params": {**body["params"], "secret_access_key": HIDDEN},
+        "params": {**body["params"], "secret_access_key": HIDDEN, "write_disposition": "WRITE_APPEND"},
         "scheduleOptions": {"disableAutoScheduling": True},
         "scheduleOptionsV2": {"manualSchedule": {}},
         "emailPreferences": {},
@@ -183,7 +183,7 @@ def test_a_secret_goes_with_its_key(service):
     body = {"params": {"access_key_id": "another"}}
     assert "go together" in service.admin.refusal(400, "PATCH", transfer.path, body, updateMask="params")
     params = transfer.patch("params", params={"access_key_id": None, "anonymous": True})["params"]
-    assert params.keys() == {"data_path", "destination_table_name_template", "anonymous"}
+    assert params.keys() == {"data_path", "destination_table_name_template", "anonymous", "write_disposition"}
 
 
 def pages(api, path, name, **query):
@@ -286,3 +286,26 @@ def test_a_source_can_be_tested_and_previewed_before_and_after_saving(service, b
         [{"id": "1", "name": "one"}],
     )
     assert service.admin.post(f"/dray{transfer.path}:preview")["schema"][0]["type"] == "INT64"
+
+
+def test_a_transfer_without_a_disposition_appends_as_in_dts(dray, service, bucket):
+    def disposition(config):
+        return config["params"].get("write_disposition")
+
+    transfer = service.transfer(bucket.url())
+    for name in "one", "two":
+        bucket.put("a.csv", f"id,name\n1,{name}\n")
+        transfer.run()
+    assert (disposition(transfer.get()), dray.count()) == ("WRITE_APPEND", 2)
+    dray.run("update", "--transfer_config", transfer.name, "--write_disposition=")
+    assert disposition(transfer.patch("params", params={"max_bad_records": 1})) == "APPEND_NEW"
+    assert disposition(transfer.patch("params", params=config_body(bucket.url())["params"])) == "WRITE_APPEND"
+
+
+def test_terraform_sees_only_a_disposition_that_was_given(service):
+    terraform = service.user("terraform", "bigquery.admin")
+    terraform.headers["User-Agent"] = "Terraform/1.9.0 Terraform-Plugin-SDK/2.33.0 terraform-provider-google/6.0.0"
+    transfer = service.transfer("s3://acme/*", api=terraform)
+    assert "write_disposition" not in transfer.patch("displayName", displayName="New")["params"]
+    given = config_body(params={"write_disposition": "WRITE_APPEND"})["params"]
+    assert transfer.patch("params", params=given)["params"]["write_disposition"] == "WRITE_APPEND"

@@ -11,6 +11,7 @@ typedef struct Request {
     const char *method;
     const char *target;        /* the path and the query, as they were sent */
     const char *authorization; /* the header, or NULL */
+    const char *user_agent;    /* likewise */
     const char *origin;        /* SCHEME://HOST[:PORT], as the client reached the service */
     Text body;
     bool is_home_owner; /* it came by a way that only the home's owner has, and needs no token */

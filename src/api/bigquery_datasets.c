@@ -1,6 +1,7 @@
 /* BigQuery: datasets. The warehouse says which exist, and the service's database what clients have set on them. */
 #include "api/bigquery_resource.h"
 #include "dest/catalog.h"
+#include "load/only_copy.h"
 #include "transfer/datasets.h"
 #include "transfer/destinations.h"
 #include "transfer/home.h"
@@ -121,13 +122,27 @@ static bool make_owner(const Call *call, Error *error) {
            binding_add(call->db, &(Binding){call->caller.user, call->project, ROLE_DATA_OWNER, call->dataset}, error);
 }
 
+/* A transfer outlives its dataset, and would fill the next one of that name. Making it must not give anyone its rows.
+ */
+static bool check_no_transfer_fills_it(const Call *call, Error *error) {
+    if (caller_may(&call->caller, PERMISSION_TABLES_GET_DATA, call->project, call->dataset))
+        return true;
+    int64_t is_filled;
+    if (!DB_INTEGER(call->db, &is_filled, error, "SELECT 1 FROM configs WHERE project = ? AND dataset = lower(?)",
+                    TEXT(call->project), TEXT(call->dataset)))
+        return false;
+    return !is_filled || call_require(call, PERMISSION_TABLES_GET_DATA, call->dataset, error) ||
+           LOCATE(error, "A transfer loads into a dataset of that name. ");
+}
+
 bool dataset_insert(Call *call, Error *error) {
     json_t *record = json_object();
     const char *location;
     bool ok = call_required_text(call, "datasetReference.datasetId", &call->dataset, error) &&
               call_choose_destination(call, error) && call_check_dataset(call, error) && edit(call, record, error) &&
               record_location(record, &call->arena, &location, error) && check_name_is_free(call, error) &&
-              create_in_warehouse(call, error) && db_begin(call->db, error) &&
+              check_no_transfer_fills_it(call, error) && create_in_warehouse(call, error) &&
+              db_begin(call->db, error) && check_no_transfer_fills_it(call, error) &&
               record_save(call->db, call->project, name_of(call), record, error) && make_owner(call, error) &&
               reply_dataset(call, error);
     json_decref(record);
@@ -170,6 +185,8 @@ static bool delete_dataset(Call *call, Error *error) {
               find_place(call, error) &&
               destination_check_unused(call->db, call->project, call->destination, call->dataset, error) &&
               call_open_dataset(call, ACCESS_LOAD, &destination, error) &&
+              (!with_tables || call_switch(call, "force") ||
+               only_copy_check_dataset(destination, call->dataset, error) || advise_force(error)) &&
               catalog_drop_dataset(destination, call->dataset, with_tables, error);
     destination_close(destination);
     ok = ok && db_begin(call->db, error) && record_remove(call->db, call->project, name_of(call), error);
@@ -184,6 +201,7 @@ const Route DATASET_ROUTES[] = {
     {"GET", BIGQUERY_DATASET, PERMISSION_DATASETS_GET, get_dataset, "datasets.get", POLICY " datasetView"},
     {"PATCH", BIGQUERY_DATASET, PERMISSION_DATASETS_UPDATE, update_dataset, "datasets.patch", POLICY " updateMode"},
     {"PUT", BIGQUERY_DATASET, PERMISSION_DATASETS_UPDATE, update_dataset, "datasets.update", POLICY " updateMode"},
-    {"DELETE", BIGQUERY_DATASET, PERMISSION_DATASETS_DELETE, delete_dataset, "datasets.delete", "deleteContents?"},
+    {"DELETE", BIGQUERY_DATASET, PERMISSION_DATASETS_DELETE, delete_dataset, "datasets.delete",
+     "deleteContents? force?"},
     {0},
 };

@@ -116,3 +116,9 @@ bool reply_no_content(Call *call) {
     call->reply->status = 204;
     return true;
 }
+
+bool advise_force(Error *error) {
+    if (error->class == ERROR_TABLE)
+        error_set_remedy(error, "To erase those rows for good, give --allow_data_loss to dray rm, or force=true.");
+    return false;
+}

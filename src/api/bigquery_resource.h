@@ -29,3 +29,6 @@ MUST_CHECK bool dataset_insert(Call *call, Error *error);
 
 /* Answers a deletion. Returns true. */
 bool reply_no_content(Call *call);
+
+/* Says how to delete rows that cannot be loaded again, if that is what the error refuses. Returns false. */
+bool advise_force(Error *error);

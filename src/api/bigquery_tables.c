@@ -3,6 +3,7 @@
 #include "api/bigquery_resource.h"
 #include "api/bigquery_rows.h"
 #include "dest/catalog.h"
+#include "load/only_copy.h"
 #include "transfer/datasets.h"
 
 /* A table that a client made without timePartitioning is shown without, or Terraform would make it anew. */
@@ -115,6 +116,7 @@ static bool update_table(Call *call, Error *error) {
 static bool delete_table(Call *call, Error *error) {
     OpenTable table = {0};
     bool ok = call_open_table(call, ACCESS_LOAD, &table, error) &&
+              (call_switch(call, "force") || only_copy_check_table(&table, error) || advise_force(error)) &&
               table_drop(&table, service_now(call->service), error) &&
               (table.address.names_partition || record_remove(call->db, call->project, table.address.name, error));
     table_close(&table);
@@ -144,7 +146,7 @@ const Route TABLE_ROUTES[] = {
     {"GET", BIGQUERY_TABLE, PERMISSION_TABLES_GET, get_table, "tables.get", "selectedFields view"},
     {"PATCH", BIGQUERY_TABLE, PERMISSION_TABLES_UPDATE, update_table, "tables.patch", "autodetect_schema?"},
     {"PUT", BIGQUERY_TABLE, PERMISSION_TABLES_UPDATE, update_table, "tables.update", "autodetect_schema?"},
-    {"DELETE", BIGQUERY_TABLE, PERMISSION_TABLES_DELETE, delete_table, "tables.delete", ""},
+    {"DELETE", BIGQUERY_TABLE, PERMISSION_TABLES_DELETE, delete_table, "tables.delete", "force?"},
     {"GET", BIGQUERY_TABLE "/data", PERMISSION_TABLES_GET_DATA, list_rows, "tabledata.list",
      ROW_PARAMETERS " selectedFields"},
     {0},

@@ -47,6 +47,7 @@ static const struct {
     {"lastFileTime", FIELD_IGNORED},
     {"fileDueTime", FIELD_IGNORED},
     {"fileOverdue", FIELD_IGNORED},
+    {"failingPeriods", FIELD_IGNORED},
     {"state", FIELD_IGNORED},
     {"userId", FIELD_IGNORED},
     {"datasetRegion", FIELD_IGNORED},

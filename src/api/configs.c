@@ -6,12 +6,19 @@
 #include "base/uuid.h"
 #include "transfer/arrivals.h"
 #include "transfer/config_check.h"
+#include "transfer/coverage.h"
 #include "transfer/datasets.h"
 #include "transfer/timing.h"
 #include "transfer/users.h"
 
+/* Terraform takes a parameter that it did not send for a change, and its plan would never be clean. */
+static bool is_from_terraform(const Call *call) {
+    return call->request->user_agent && strcasestr(call->request->user_agent, "terraform");
+}
+
 static bool reply_config(Call *call, Error *error) {
-    ConfigQuery query = {.project = call->project, .id = call->config.id, .limit = 1};
+    ConfigQuery query = {
+        .project = call->project, .id = call->config.id, .limit = 1, .hides_implied = is_from_terraform(call)};
     const char *next;
     return configs_append(call->db, &query, &call->reply->body, &call->arena, &next, error) &&
            (call->reply->body.size || FAIL(error, ERROR_NOT_FOUND, "Not found: Transfer %s.", query.id));
@@ -137,8 +144,11 @@ static bool only_disables(const json_t *before, json_t *after) {
 
 static bool edit(Call *call, Config *config, json_t *fields, const char *mask, Error *error) {
     ScheduleShapes written = {0};
+    if (config->is_disposition_implied)
+        tree_set(config->document, DISPOSITION_PATH, NULL); /* it is pinned again, unless the edit gives one */
+    config->is_disposition_implied = false;
     json_t *before = json_deep_copy(config->document);
-    bool ok = config_require_dataset(call, before, error) &&
+    bool ok = config_check_intact(config, error) && config_require_dataset(call, before, error) &&
               config_apply_mask(config->document, fields, mask, &written, &call->arena, error);
     config_tidy(config->document);
     ok = ok && config_reconcile_schedule(config->document, written, error) &&
@@ -160,9 +170,12 @@ static bool patch(Call *call, json_t *fields, const char *mask, Error *error) {
         (moves_dataset(config->document, dataset) && !check_location(call, config->document, &config->location, error)))
         return false;
     config_free(config);
-    bool ok = db_begin(call->db, error) && config_load(call->db, call->transfer, config, error) &&
-              edit(call, config, fields, mask, error) && plan_next_run(config, service_now(call->service), error) &&
-              config_store(call, error) && reply_config(call, error);
+    Config before = {0};
+    bool ok = db_begin(call->db, error) && config_load(call->db, call->transfer, &before, error) &&
+              config_load(call->db, call->transfer, config, error) && edit(call, config, fields, mask, error) &&
+              plan_next_run(config, service_now(call->service), error) && config_store(call, error) &&
+              coverage_revise(call->db, &before, config, error) && reply_config(call, error);
+    config_free(&before);
     return db_end(call->db, ok, error);
 }
 

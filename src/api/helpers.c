@@ -40,12 +40,22 @@ static bool blame_source(const Call *call, Error *error) {
     return false;
 }
 
+/* With keys of their own, callers see nothing that they could not read anyway. */
+static bool require_data(const Call *call, const Params *params, Error *error) {
+    if (call->transfer)
+        return call_require(call, PERMISSION_TABLES_GET_DATA, config_dataset(&call->config), error);
+    return !params->values[PARAM_ROLE_ARN] ||
+           caller_may_somewhere(&call->caller, PERMISSION_TABLES_GET_DATA, call->project) ||
+           call_require(call, PERMISSION_TABLES_GET_DATA, NULL, error);
+}
+
 static bool look(Call *call, PreviewDepth depth, int64_t max_rows, Error *error) {
     Params params = {0};
     LoadRequest request;
     Preview *preview = NEW(Preview);
     Warnings warnings;
-    bool ok = read_source(call, &params, &request, error);
+    bool ok =
+        read_source(call, &params, &request, error) && (depth == PREVIEW_ACCESS || require_data(call, &params, error));
     request.log = warnings_start(&warnings);
     ok = ok && (preview_take(&request, depth, (size_t)max_rows, preview, error) || blame_source(call, error));
     if (ok) {

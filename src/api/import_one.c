@@ -151,8 +151,8 @@ static bool complete(Item *item, Error *error) {
     bool ok = true;
     if (!import_has_credentials(params_of(item)) && json_object_size(given)) {
         import_override(params_of(item), given);
-        ok = config_require_dataset(call, call->config.document, error) && check(item, error) &&
-             config_store(call, error);
+        ok = config_check_intact(&call->config, error) && config_require_dataset(call, call->config.document, error) &&
+             check(item, error) && config_store(call, error);
         if (ok && import_has_credentials(params_of(item)))
             import_note(item->notes, "It now has its credentials.");
     }

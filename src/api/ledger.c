@@ -7,8 +7,10 @@
 #include "data/base64.h"
 #include "dest/ledger_history.h"
 #include "dest/sql.h"
+#include "load/identity.h"
 #include "load/selector.h"
 #include "transfer/config_check.h"
+#include "transfer/withheld.h"
 
 #define MOST_PAGE_BYTES (8 * MIB)
 #define ANY_RUN_TIME INT64_MIN
@@ -38,7 +40,8 @@ static bool open_history(History *history, DestinationAccess access, Error *erro
               selector_init(&history->selector, &history->params, history->run_time, error) &&
               table_address_init(&table->address, request.dataset, history->params.values[PARAM_TABLE_TEMPLATE],
                                  history->run_time, error) &&
-              call_open_warehouse(call, access, &table->destination, error) && table_read(table, error);
+              call_open_warehouse(call, access, &table->destination, error) && table_read(table, error) &&
+              identify_template(&table->address, table->destination, false, error);
     history->query.table_id = table->state.id;
     history->query.name_template = table->address.name_template;
     return ok;
@@ -71,12 +74,17 @@ static bool read_history(History *history, Error *error) {
                                &(RowSink){.row = visit_if_covered, .context = history}, error);
 }
 
-static json_t *describe_file(const Text *values) {
+static json_t *describe_file(Call *call, const Text *values) {
     const Text *rest = values + HISTORY_REST;
+    const char *reason = rest[4].data, *remedy = rest[5].data, *read_as = rest[6].data;
+    if (!caller_may(&call->caller, PERMISSION_TABLES_GET_DATA, call->project, config_dataset(&call->config))) {
+        reason = reason ? withhold_data(reason, &call->arena) : NULL;
+        remedy = read_as = NULL;
+    }
     return json_pack("{sI so ss sI sI ss* ss* ss* so*}", "size", (json_int_t)sql_integer(rest[0]), "modified",
                      tree_time(sql_time(values[HISTORY_MODIFIED])), "state", rest[1].data, "rows",
-                     (json_int_t)sql_integer(rest[2]), "badRecords", (json_int_t)sql_integer(rest[3]), "reason",
-                     rest[4].data, "remedy", rest[5].data, "readAs", rest[6].data, "isAdopted",
+                     (json_int_t)sql_integer(rest[2]), "badRecords", (json_int_t)sql_integer(rest[3]), "reason", reason,
+                     "remedy", remedy, "readAs", read_as, "isAdopted",
                      sql_integer(values[HISTORY_IS_ADOPTED]) ? json_true() : NULL);
 }
 
@@ -105,7 +113,7 @@ static bool add_to_page(History *history, const Text *values, Error *error) {
     json_t *item =
         json_pack("{so ss ss}", "uri", json_sprintf("%s%s", history->selector.root, values[HISTORY_KEY].data), "table",
                   values[HISTORY_TABLE].data, "runId", values[HISTORY_RUN].data);
-    json_object_update_new(item, (history->query.of_rejects ? describe_reject : describe_file)(values));
+    json_object_update_new(item, history->query.of_rejects ? describe_reject(values) : describe_file(call, values));
     buffer_append_string(&call->reply->body, history->count++ ? "," : "");
     return call_reply(call, item);
 }

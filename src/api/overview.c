@@ -4,24 +4,11 @@
 
 #define RECENT_RUNS 20
 
-#define PARAMETER(name) "document -> 'params' ->> '" name "'"
-#define SEARCHED                                                                                                       \
-    "lower(concat_ws('\n', document ->> 'displayName', " PARAMETER("data_path") ", " PARAMETER(                        \
-        "data_path_template") ", concat_ws('/', " PARAMETER("bucket") ", " PARAMETER("file_prefix") "),"               \
-                                                                                                    " concat("         \
-                                                                                                    "document ->> "    \
-                                                                                                    "'destinationData" \
-                                                                                                    "setId', "         \
-                                                                                                    "'.', " PARAMETER( \
-                                                                                                        "destination_" \
-                                                                                                        "table_name_"  \
-                                                                                                        "template") ")))"
-
 /* ?1 is the project, ?2 the text to find, and ?3 a set of states. The two databases share no function that finds text.
  */
 #define MATCHING                                                                                                       \
     " FROM configs WHERE project = ?1 AND (?3 = 0 OR (?3 >> state) & 1 = 1)"                                           \
-    " AND (?2 = '' OR replace(" SEARCHED ", lower(?2), '') <> " SEARCHED ")"
+    " AND (?2 = '' OR replace(lower(search_text), lower(?2), '') <> lower(search_text))"
 
 static bool find_recent_runs(Call *call, const char *id, json_t *runs, Error *error) {
     DbRows rows = DB_SELECT(call->db,
@@ -31,7 +18,7 @@ static bool find_recent_runs(Call *call, const char *id, json_t *runs, Error *er
                             TEXT(id), INTEGER(RECENT_RUNS));
     while (db_next(&rows)) {
         json_t *run = row_object(&rows);
-        tree_set(run, "state", json_string(RUN_STATE_NAMES[row_integer(&rows, 0)]));
+        tree_set(run, "state", json_string(run_state_name(row_integer(&rows, 0))));
         json_array_append_new(runs, run);
     }
     return db_finish(&rows, error);
@@ -62,9 +49,9 @@ static bool list_transfers(Call *call, Error *error) {
                     INTEGER(states)))
         return false;
     json_t *ids = json_array(), *transfers = json_array();
-    bool ok = DB_OBJECTS(call->db, ids, error,
-                         "SELECT id" MATCHING " ORDER BY lower(document ->> 'displayName'), id LIMIT ?4 OFFSET ?5",
-                         TEXT(call->project), TEXT(search), INTEGER(states), INTEGER(limit), INTEGER(offset));
+    bool ok =
+        DB_OBJECTS(call->db, ids, error, "SELECT id" MATCHING " ORDER BY lower(display_name), id LIMIT ?4 OFFSET ?5",
+                   TEXT(call->project), TEXT(search), INTEGER(states), INTEGER(limit), INTEGER(offset));
     for (size_t i = 0; ok && i < json_array_size(ids); i++)
         ok = add_transfer(call, tree_text(json_array_get(ids, i), "id"), transfers, error);
     json_decref(ids);

@@ -8,6 +8,7 @@
 #include "load/undo.h"
 #include "transfer/config_check.h"
 #include "transfer/runs.h"
+#include "transfer/withheld.h"
 
 #define MOST_LISTED 100000
 
@@ -66,9 +67,36 @@ static bool blame_transfer(const Call *call, Error *error) {
     return false;
 }
 
+/* An undo's objection holds only counts, and the caller must see it to answer it. */
+static bool may_quote_data(const Error *error) {
+    if (error->field && strcmp(error->field, "force") == 0)
+        return false;
+    return error->class != ERROR_USAGE && error->class != ERROR_NOT_FOUND && error->class != ERROR_CANCELLED;
+}
+
+/* Undoing and adopting take no right to read, though they may load objects again, and rewrite rows. */
+static void withhold_messages(Work *work, Error *failure) {
+    Arena *arena = &work->call->arena;
+    json_t *messages = work->warnings.messages;
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        json_array_set_new(messages, i,
+                           tree_string(withhold_data(json_string_value(json_array_get(messages, i)), arena)));
+    if (failure && may_quote_data(failure))
+        error_set(failure, failure->class, "%s", withhold_data(failure->message, arena));
+}
+
+static bool act_for_caller(Work *work, bool (*act)(Work *work, void *options, Error *error), void *options,
+                           Error *error) {
+    const Call *call = work->call;
+    bool ok = act(work, options, error);
+    if (!caller_may(&call->caller, PERMISSION_TABLES_GET_DATA, call->project, config_dataset(&call->config)))
+        withhold_messages(work, ok ? NULL : error);
+    return ok || blame_transfer(call, error);
+}
+
 static bool perform(Call *call, bool (*act)(Work *work, void *options, Error *error), void *options, Error *error) {
     Work work = {.call = call};
-    bool ok = begin_work(&work, error) && (act(&work, options, error) || blame_transfer(call, error));
+    bool ok = begin_work(&work, error) && act_for_caller(&work, act, options, error);
     if (ok) {
         json_object_set(work.report, "warnings", work.warnings.messages);
         call_reply(call, work.report);

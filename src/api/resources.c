@@ -10,7 +10,7 @@ static json_t *describe_run(const Call *call, const char *id, int64_t start_time
 }
 
 static json_t *describe(Call *call, const DbRows *rows) {
-    const char *state = RUN_STATE_NAMES[row_integer(rows, 3)];
+    const char *state = run_state_name(row_integer(rows, 3));
     Buffer name = {0};
     buffer_printf(&name, "%s/transferResources/", config_name(&call->config));
     url_append_value(&name, text_of(row_text(rows, 0) + strlen(call->project) + strlen(":")));
@@ -28,10 +28,11 @@ static DbRows select_resources(Call *call, const char *first) {
     return DB_SELECT(call->db,
                      "SELECT t.table_id, l.id, l.start_time, l.state, l.update_time, s.id, s.start_time FROM"
                      " (SELECT table_id, max(number) AS latest, max(number) FILTER (WHERE state = ?3) AS succeeded"
-                     " FROM runs WHERE config_id = ?1 AND table_id >= ?2 GROUP BY table_id) AS t"
+                     " FROM runs WHERE config_id = ?1 AND table_id >= ?2 AND table_id < ?4"
+                     " GROUP BY table_id) AS t"
                      " JOIN runs l ON l.number = t.latest LEFT JOIN runs s ON s.number = t.succeeded ORDER BY 1",
                      TEXT(call->transfer), TEXT(arena_printf(&call->arena, "%s:%s", call->project, first ? first : "")),
-                     INTEGER(RUN_SUCCEEDED));
+                     INTEGER(RUN_SUCCEEDED), TEXT(arena_printf(&call->arena, "%s;", call->project)));
 }
 
 static const char *id_of(const DbRows *rows) {

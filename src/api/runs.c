@@ -1,12 +1,13 @@
-/* DTS: runs and their logs; and dray's own way to cancel one. */
+/* DTS: runs and their logs; and dray's own ways to cancel one and to give up on a period. */
 #include "transfer/runs.h"
 
 #include "api/call.h"
+#include "transfer/ending.h"
 #include "transfer/manual_runs.h"
 
 static bool list_runs(Call *call, Error *error) {
     static const char *const ATTEMPTS[] = {"RUN_ATTEMPT_UNSPECIFIED", "LATEST"};
-    RunQuery query = {.config_id = call->transfer, .after = call_parameter(call, "pageToken")};
+    RunQuery query = {&call->config, &call->caller, .after = call_parameter(call, "pageToken")};
     unsigned attempt;
     if (!call_page_size(call, "pageSize", &query.limit, error) ||
         !call_enum_set(call, "states", RUN_STATE_NAMES, RUN_STATE_COUNT, &query.states, error) ||
@@ -19,7 +20,7 @@ static bool list_runs(Call *call, Error *error) {
 }
 
 static bool get_run(Call *call, Error *error) {
-    return run_append(call->db, &(RunQuery){.config_id = call->transfer, .id = call->run}, &call->reply->body, error);
+    return run_append(call->db, &(RunQuery){&call->config, &call->caller, .id = call->run}, &call->reply->body, error);
 }
 
 static bool check_run(Call *call, Error *error) {
@@ -29,7 +30,9 @@ static bool check_run(Call *call, Error *error) {
 }
 
 static bool delete_run(Call *call, Error *error) {
-    bool ok = check_run(call, error) && DB_RUN(call->db, error, "DELETE FROM runs WHERE id = ?", TEXT(call->run));
+    bool ok = check_run(call, error) && db_begin(call->db, error) &&
+              run_delete(call->service, call->db, &call->config, call->run, error);
+    ok = db_end(call->db, ok, error);
     service_wake(call->service);
     return ok && call_reply(call, json_object());
 }
@@ -40,9 +43,9 @@ static bool cancel_run(Call *call, Error *error) {
 }
 
 static bool list_messages(Call *call, Error *error) {
-    MessageQuery query = {.run_id = call->run, .after = call_parameter(call, "pageToken")};
+    MessageQuery query = {&call->config, &call->caller, call->run, .after = call_parameter(call, "pageToken")};
     const char *next;
-    return check_run(call, error) && call_page_size(call, "pageSize", &query.limit, error) &&
+    return call_page_size(call, "pageSize", &query.limit, error) &&
            call_enum_set(call, "messageTypes", SEVERITY_NAMES, SEVERITY_COUNT, &query.severities, error) &&
            messages_append(call->db, &query, call_begin_list(call, "transferMessages"), &call->arena, &next, error) &&
            call_end_list(call, next);
@@ -98,6 +101,12 @@ static bool schedule_runs(Call *call, Error *error) {
     return backfill(call, call->body, true, error);
 }
 
+static bool dismiss_period(Call *call, Error *error) {
+    int64_t run_time;
+    return read_time("runTime", json_object_get(call->body, "runTime"), &run_time, error) &&
+           coverage_dismiss(call->db, &call->config, run_time, error) && call_reply(call, json_object());
+}
+
 const Route RUN_ROUTES[] = {
     {"POST", DTS_CONFIG ":startManualRuns", PERMISSION_TRANSFERS_UPDATE, start_manual_runs,
      "transferConfigs.startManualRuns", ""},
@@ -110,5 +119,6 @@ const Route RUN_ROUTES[] = {
     {"GET", DTS_CONFIG "/runs/{run}/transferLogs", PERMISSION_TRANSFERS_GET, list_messages,
      "transferConfigs.runs.transferLogs.list", PAGING " messageTypes*"},
     {"POST", OWN_CONFIG "/runs/{run}:cancel", PERMISSION_TRANSFERS_UPDATE, cancel_run, NULL, NULL},
+    {"POST", OWN_CONFIG ":dismissPeriod", PERMISSION_TRANSFERS_UPDATE, dismiss_period, NULL, NULL},
     {0},
 };

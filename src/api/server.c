@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "transfer/events.h"
 
+/* Beyond these the watchdog makes room. The library takes twice as many, since those that were dropped linger. */
 #define MOST_CONNECTIONS 1000
 
 /* A client that is cut off while it sends may never see the reply, so a body this large is still read, and dropped. */
@@ -26,6 +27,7 @@ typedef struct Door {
 struct Server {
     Service *service;
     ServerOptions options;
+    size_t most_connections;
     Watchdog *watchdog;
     Door public, home;
     Buffer url, certificate, key;
@@ -121,6 +123,7 @@ static enum MHD_Result answer(const Door *door, struct MHD_Connection *connectio
         .method = method,
         .target = exchange->target,
         .authorization = header_of(connection, "Authorization"),
+        .user_agent = header_of(connection, "User-Agent"),
         .origin = origin,
         .body = buffer_text(&exchange->body),
         .is_home_owner = door->is_home,
@@ -164,7 +167,7 @@ static bool open_door(Door *door, int listener, Error *error) {
     // clang-format off
     door->daemon = MHD_start_daemon(flags | (door->is_tls ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request, door,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(2 * server->most_connections),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)(2 * server->options.request_seconds + 1),
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
@@ -206,19 +209,22 @@ static bool open_public_door(Server *server, Error *error) {
 }
 
 /* Connections must not use up the files that runs need. */
-static void raise_file_limit(void) {
+static size_t find_most_connections(void) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return MOST_CONNECTIONS;
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        limit.rlim_cur = limit.rlim_max;
+    return MIN(limit.rlim_cur / 4, MOST_CONNECTIONS);
 }
 
 bool server_start(Service *service, const ServerOptions *options, Server **started, Error *error) {
-    raise_file_limit();
     Server *server = NEW(Server);
-    *server = (Server){service, *options, .home = {server, .is_home = true}};
+    *server = (Server){service, *options, find_most_connections(), .home = {server, .is_home = true}};
     int listener;
-    bool ok = watchdog_start(options->request_seconds, &server->watchdog, error) && open_public_door(server, error) &&
-              listener_open_home(service->options.home, &listener, error) && open_door(&server->home, listener, error);
+    bool ok = watchdog_start(options->request_seconds, server->most_connections, &server->watchdog, error) &&
+              open_public_door(server, error) && listener_open_home(service->options.home, &listener, error) &&
+              open_door(&server->home, listener, error);
     if (ok)
         *started = server;
     else

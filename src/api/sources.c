@@ -20,7 +20,8 @@ static json_t *describe_parameter(ParameterId id) {
                      "description", parameter->help, "type", type, "required",
                      id == PARAM_TABLE_TEMPLATE ? json_true() : NULL, "allowedValues",
                      parameter->kind == KIND_CHOICE ? describe_choices(parameter->values) : NULL, "group",
-                     GROUP_NAMES[parameter->group], "defaultValue", parameter->fallback, "secret",
+                     GROUP_NAMES[parameter->group], "defaultValue",
+                     id == PARAM_WRITE_DISPOSITION ? DTS_DISPOSITION : parameter->fallback, "secret",
                      parameter->kind == KIND_SECRET ? json_true() : NULL, "alias", parameter->alias);
 }
 

@@ -1,5 +1,6 @@
 /* /healthz, and /metrics for Prometheus. */
 #include "api/call.h"
+#include "transfer/coverage.h"
 #include "transfer/notify/outbox.h"
 #include "transfer/runs.h"
 
@@ -36,8 +37,6 @@ static void append_counters(Buffer *out, const Metrics *metrics) {
     append_metric(out, "loaded_rows_total", "Rows committed.", metrics->rows);
     append_metric(out, "loaded_bytes_total", "Bytes of those objects, as stored.", metrics->bytes);
     append_metric(out, "bad_records_total", "Records dropped.", metrics->bad_records);
-    append_metric(out, "scheduler_time_seconds", "The time up to which every tick has fired.",
-                  (uint64_t)(metrics->scheduled_until / MICROS_PER_SECOND));
 }
 
 static bool append_unfinished(Call *call, Buffer *out, Error *error) {
@@ -64,6 +63,14 @@ static bool append_notifications(Call *call, Buffer *out, Error *error) {
     return true;
 }
 
+/* They add up all projects, so they are for whoever may see the transfers of all. */
+static bool append_totals(Call *call, Buffer *out, Error *error) {
+    if (!caller_may(&call->caller, PERMISSION_TRANSFERS_GET, ALL_PROJECTS, NULL))
+        return true;
+    append_counters(out, &call->service->metrics);
+    return append_unfinished(call, out, error) && append_notifications(call, out, error);
+}
+
 /* Of the transfers that the caller may see. Neither label needs escaping. */
 static bool append_transfers(Call *call, Buffer *out, const char *name, const char *help, const char *sql,
                              Error *error) {
@@ -71,18 +78,25 @@ static bool append_transfers(Call *call, Buffer *out, const char *name, const ch
     DbRows rows = DB_SELECT(call->db, sql);
     while (db_next(&rows))
         if (caller_may(&call->caller, PERMISSION_TRANSFERS_GET, row_text(&rows, 0), NULL))
-            buffer_printf(out, "dray_%s{project=\"%s\",transfer=\"%s\"} %s\n", name, row_text(&rows, 0),
-                          row_text(&rows, 1), row_text(&rows, 2));
+            buffer_printf(out, "dray_%s{project=\"%s\",transfer=\"%s\"} %jd\n", name, row_text(&rows, 0),
+                          row_text(&rows, 1), (intmax_t)row_integer(&rows, 2));
     return db_finish(&rows, error);
 }
 
 static bool get_metrics(Call *call, Error *error) {
     Buffer *out = &call->reply->body;
     call->reply->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    append_counters(out, &call->service->metrics);
-    return append_unfinished(call, out, error) && append_notifications(call, out, error) &&
-           append_transfers(call, out, "transfer_failing", "Whether a run has failed since the last success.",
+    append_metric(out, "scheduler_time_seconds", "The time up to which every tick has fired.",
+                  (uint64_t)(call->service->metrics.scheduled_until / MICROS_PER_SECOND));
+    return append_totals(call, out, error) &&
+           append_transfers(call, out, "transfer_failing",
+                            "Whether a run has failed since the last success, or a period fails.",
                             "SELECT project, id, failure IS NOT NULL FROM configs", error) &&
+           append_transfers(
+               call, out, "transfer_periods_failing", "Periods of a dated path that have failed and not yet succeeded.",
+               "SELECT project, id, (SELECT count(*) FROM periods p WHERE config_id = id AND p.state = '" PERIOD_FAILED
+               "') FROM configs",
+               error) &&
            append_transfers(call, out, "transfer_success_time_seconds", "When a run last succeeded, or 0.",
                             "SELECT project, id, coalesce(success_time, 0) / 1000000 FROM configs", error) &&
            append_transfers(call, out, "transfer_file_time_seconds", "When a run last found a new object, or 0.",

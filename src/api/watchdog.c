@@ -19,6 +19,7 @@ struct Watched {
 
 struct Watchdog {
     int64_t seconds;
+    size_t most_clients;
     Buffer farewell;
     pthread_t thread;
 
@@ -28,11 +29,29 @@ struct Watchdog {
     LIST_HEAD(, Watched) clients;
 };
 
+static void hang_up(Watched *client) {
+    shutdown(client->socket, SHUT_RDWR);
+    client->is_dropped = true;
+}
+
 static void drop(const Watchdog *watchdog, Watched *client) {
     if (client->is_plain && client->state == CLIENT_SENDING)
         send(client->socket, watchdog->farewell.data, watchdog->farewell.size, MSG_DONTWAIT | MSG_NOSIGNAL);
-    shutdown(client->socket, SHUT_RDWR);
-    client->is_dropped = true;
+    hang_up(client);
+}
+
+static void make_room(Watchdog *watchdog) {
+    Watched *oldest = NULL;
+    size_t count = 0;
+    for (Watched *client = LIST_FIRST(&watchdog->clients); client; client = LIST_NEXT(client, link)) {
+        if (client->is_dropped)
+            continue;
+        count++;
+        if (client->state != CLIENT_SERVED && (!oldest || client->since < oldest->since))
+            oldest = client;
+    }
+    if (oldest && count >= watchdog->most_clients)
+        hang_up(oldest);
 }
 
 static void *watch(void *context) {
@@ -68,9 +87,10 @@ static void watchdog_free(Watchdog *watchdog) {
     free(watchdog);
 }
 
-bool watchdog_start(int64_t seconds, Watchdog **started, Error *error) {
+bool watchdog_start(int64_t seconds, size_t most_clients, Watchdog **started, Error *error) {
     Watchdog *watchdog = NEW(Watchdog);
-    *watchdog = (Watchdog){seconds, .lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
+    *watchdog =
+        (Watchdog){seconds, most_clients, .lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
     write_farewell(watchdog);
     bool ok = thread_start(&watchdog->thread, watch, watchdog, error);
     if (ok)
@@ -95,6 +115,7 @@ Watched *watchdog_add(Watchdog *watchdog, int socket, bool is_plain) {
     Watched *watched = NEW(Watched);
     *watched = (Watched){.watchdog = watchdog, .socket = socket, .is_plain = is_plain, .since = clock_steady()};
     pthread_mutex_lock(&watchdog->lock);
+    make_room(watchdog);
     LIST_INSERT_HEAD(&watchdog->clients, watched, link);
     pthread_mutex_unlock(&watchdog->lock);
     return watched;

@@ -1,7 +1,9 @@
 /* Hangs up on clients that take too long to send a request. libmicrohttpd's own timeout only counts silence, so a byte
- * now and then would hold a connection for ever. Any thread. */
+ * now and then would hold a connection for ever. It also makes room for a new client by hanging up on the one
+ * that has been silent for longest, so that idle connections never keep anyone out. Any thread. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -9,7 +11,7 @@
 typedef struct Watchdog Watchdog;
 typedef struct Watched Watched;
 
-MUST_CHECK bool watchdog_start(int64_t seconds, Watchdog **watchdog, Error *error);
+MUST_CHECK bool watchdog_start(int64_t seconds, size_t most_clients, Watchdog **watchdog, Error *error);
 
 /* Nothing may still be watched. Accepts NULL. */
 void watchdog_stop(Watchdog *watchdog);

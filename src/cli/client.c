@@ -156,12 +156,8 @@ static bool fail_as_replied(int status, const json_t *reply, Error *error) {
 
 bool client_call(Invocation *invocation, const char *method, const char *target, json_t *body, const json_t **parsed,
                  Error *error) {
-    Request request = {method,
-                       target,
-                       NULL,
-                       HOME_ORIGIN,
-                       text_of(body ? tree_dump(body, &invocation->arena) : ""),
-                       .is_home_owner = true};
+    Request request = {method, target, .origin = HOME_ORIGIN,
+                       .body = text_of(body ? tree_dump(body, &invocation->arena) : ""), .is_home_owner = true};
     json_decref(body);
     Reply reply = {0};
     if (!prepare(invocation, error) ||

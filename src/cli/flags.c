@@ -41,6 +41,7 @@ const Flag FLAGS[] = {
     [FLAG_TABLE] = {"table", .help = "Work on a table.", .letter = 't'},
     [FLAG_DESCRIPTION] = {"description", "TEXT", .help = "What the dataset or table is for."},
     [FLAG_TIME_PARTITIONING_TYPE] = {"time_partitioning_type", "UNIT", .help = "DAY, HOUR, MONTH or YEAR. Unset, DAY."},
+    [FLAG_ALLOW_DATA_LOSS] = {"allow_data_loss", .help = "Erase even rows that cannot be loaded again."},
     [FLAG_RECURSIVE] = {"recursive", .help = "Remove a dataset with its tables.", .letter = 'r'},
 
     [FLAG_DRY_RUN] = {"dry_run", .help = "Change nothing, and say what would happen."},

@@ -30,6 +30,7 @@ typedef enum FlagId {
     FLAG_SCHEMA,
     FLAG_FORCE_RESET,
     FLAG_FORCE,
+    FLAG_ALLOW_DATA_LOSS,
     FLAG_FORGET,
     FLAG_DATASET,
     FLAG_TABLE,

@@ -94,7 +94,8 @@ const Command RM_COMMAND = {
     .summary = "Remove a dataset, a table, a transfer or a run",
     .usage = "[--dataset] [-r] DATASET\n[--table] DATASET.TABLE\n--transfer_config TRANSFER\n--transfer_run RUN",
     .details =
-        "The ledger forgets a table or a $ partition that is removed, so its objects load again.\n"
+        "The ledger forgets a table or a $ partition that is removed, so its objects load again. Rows that\n"
+        "cannot, because dray deleted their objects or adopted them, are erased only with --allow_data_loss.\n"
         "\n"
         "A transfer takes its runs with it, and a run its log. A run under way stops. The rows that they loaded\n"
         "stay, and so does the ledger: a transfer that is made again loads only what is new.\n"
@@ -102,12 +103,26 @@ const Command RM_COMMAND = {
         "Examples:\n"
         "  dray rm -r -d sales\n"
         "  dray rm -f --transfer_config TRANSFER\n",
-    .flags = FLAG_LIST(FLAG_TRANSFER_CONFIG, FLAG_TRANSFER_RUN, FLAG_DATASET, FLAG_TABLE, FLAG_RECURSIVE, FLAG_FORCE),
+    .flags = FLAG_LIST(FLAG_TRANSFER_CONFIG, FLAG_TRANSFER_RUN, FLAG_DATASET, FLAG_TABLE, FLAG_RECURSIVE, FLAG_FORCE,
+                       FLAG_ALLOW_DATA_LOSS),
     .most_words = 1,
     .run = run_rm,
 };
 
+static bool dismiss_period(Invocation *invocation, Error *error) {
+    const char *target;
+    if (!transfer_target(invocation, false, &target, error) ||
+        !client_call(invocation, "POST", arena_printf(&invocation->arena, "/dray%s:dismissPeriod", target),
+                     json_pack("{so}", "runTime", tree_string(invocation->flags[FLAG_RUN_TIME])), NULL, error))
+        return false;
+    if (invocation->format == OUTPUT_PRETTY)
+        puts("No run will try that period again.");
+    return true;
+}
+
 static bool run_cancel(Invocation *invocation, Error *error) {
+    if (invocation->flags[FLAG_RUN_TIME])
+        return dismiss_period(invocation, error);
     const char *target;
     const json_t *run;
     if (!transfer_target(invocation, true, &target, error) ||
@@ -121,13 +136,16 @@ static bool run_cancel(Invocation *invocation, Error *error) {
 
 const Command CANCEL_COMMAND = {
     .name = "cancel",
-    .summary = "Cancel a run",
-    .usage = "RUN",
+    .summary = "Cancel a run, or give up on a period",
+    .usage = "RUN\nTRANSFER --run_time=TIME",
     .details = "What the run has committed stays, and the next one loads the rest.\n"
                "\n"
-               "Example:\n"
-               "  dray cancel projects/default/locations/us/transferConfigs/ID/runs/ID\n",
-    .flags = FLAG_LIST(FLAG_TRANSFER_RUN),
+               "Every run tries the failing periods of a dated path again. The second form gives up on one of them.\n"
+               "\n"
+               "Examples:\n"
+               "  dray cancel projects/default/locations/us/transferConfigs/ID/runs/ID\n"
+               "  dray cancel TRANSFER --run_time=2024-01-31\n",
+    .flags = FLAG_LIST(FLAG_TRANSFER_RUN, FLAG_RUN_TIME),
     .most_words = 1,
     .run = run_cancel,
 };

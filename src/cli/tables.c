@@ -95,8 +95,10 @@ bool removal_target(Invocation *invocation, const char **target, Error *error) {
     bool ok = (names_table(invocation) ? address_from_word(invocation, &address, error)
                                        : read_dataset_word(invocation, &address.name.dataset, error)) &&
               warehouse_target(invocation, BIGQUERY_API, address_with_suffix(invocation, &address), target, error);
-    if (ok && invocation_switch(invocation, FLAG_RECURSIVE))
-        *target = arena_printf(&invocation->arena, "%s?deleteContents=true", *target);
+    if (ok)
+        *target = arena_printf(&invocation->arena, "%s?deleteContents=%s&force=%s", *target,
+                               invocation_switch(invocation, FLAG_RECURSIVE) ? "true" : "false",
+                               invocation_switch(invocation, FLAG_ALLOW_DATA_LOSS) ? "true" : "false");
     table_address_free(&address);
     return ok;
 }

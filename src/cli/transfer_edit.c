@@ -48,6 +48,10 @@ static void read_flags(Invocation *invocation, Edit *edit) {
         change(edit, "scheduleOptions.disableAutoScheduling",
                json_boolean(invocation->flags[FLAG_AUTO_SCHEDULING] &&
                             !invocation_switch(invocation, FLAG_AUTO_SCHEDULING)));
+    /* Left unset, it would be WRITE_APPEND, as for Google's clients. */
+    Params *params = &invocation->params;
+    if (params->is_named[PARAM_WRITE_DISPOSITION])
+        params->values[PARAM_WRITE_DISPOSITION] = params_text(params, PARAM_WRITE_DISPOSITION);
     for (ParameterId id = 0; id < PARAM_COUNT; id++)
         if (invocation->params.is_named[id])
             change(edit, arena_printf(&invocation->arena, "params.%s", PARAMETERS[id].name),
@@ -108,6 +112,7 @@ bool transfer_create(Invocation *invocation, Error *error) {
         return invocation_misused(invocation, error,
                                   "A transfer takes --target_dataset and --display_name, and no other words.");
     flags[FLAG_DATA_SOURCE] = flags[FLAG_DATA_SOURCE] ? flags[FLAG_DATA_SOURCE] : DATA_SOURCE_ID;
+    invocation->params.is_named[PARAM_WRITE_DISPOSITION] = true;
     return invocation_project(invocation, &project, error) &&
            send_edit(invocation, "POST",
                      client_target(invocation, "/v1/projects/%/locations/%/transferConfigs", project,

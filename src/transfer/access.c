@@ -91,6 +91,13 @@ bool caller_require(const Caller *caller, Permission permission, const char *pro
     return ADVISE(error, "The role %s has it.", least->name);
 }
 
+bool caller_may_somewhere(const Caller *caller, Permission permission, const char *project) {
+    for (const Grant *grant = caller->grants; grant; grant = grant->next)
+        if (caller_may(caller, permission, project, grant->dataset))
+            return true;
+    return caller->is_home_owner;
+}
+
 bool caller_knows_project(const Caller *caller, const char *project) {
     const Grant *grant = caller->grants;
     while (grant && !is_in_project(grant, project))

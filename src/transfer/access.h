@@ -75,6 +75,9 @@ bool caller_may(const Caller *caller, Permission permission, const char *project
 MUST_CHECK bool caller_require(const Caller *caller, Permission permission, const char *project, const char *dataset,
                                Error *error);
 
+/* Whether the caller has it in the project or on any of its datasets. */
+bool caller_may_somewhere(const Caller *caller, Permission permission, const char *project);
+
 /* Whether the caller has any role in the project or on one of its datasets. */
 bool caller_knows_project(const Caller *caller, const char *project);
 

@@ -64,9 +64,9 @@ bool arrivals_plan(Database *db, const Config *config, int64_t now, Error *error
 static bool tell(Database *db, const Config *config, NoticeEvent event, int64_t now, Error *error) {
     json_t *rows = json_array();
     bool ok = DB_OBJECTS(db, rows, error,
-                         "SELECT document ->> '" EXPECT_FILE_WITHIN "' AS \"" EXPECT_FILE_WITHIN "\","
+                         "SELECT ? AS \"" EXPECT_FILE_WITHIN "\","
                          " file_time AS \"lastFileTime\", file_due_time AS \"dueTime\" FROM configs WHERE id = ?",
-                         TEXT(config->id)) &&
+                         TEXT(tree_text(config->document, EXPECT_FILE_WITHIN)), TEXT(config->id)) &&
               outbox_add_arrival(db, config, event, json_array_get(rows, 0), now, error);
     json_decref(rows);
     if (ok)
@@ -91,22 +91,12 @@ static bool note_arrival(Database *db, const char *id, int64_t modified, int64_t
     return ok;
 }
 
-static bool reloads_every_match(const Config *config) {
-    const char *given = tree_text(tree_get(config->document, "params"), PARAMETERS[PARAM_WRITE_DISPOSITION].name);
-    Params params = {0};
-    Error ignored; /* it was checked when it was saved */
-    bool truncates = given && params_set(&params, PARAM_WRITE_DISPOSITION, given, &ignored) &&
-                     strcmp(params.values[PARAM_WRITE_DISPOSITION], "WRITE_TRUNCATE") == 0;
-    params_free(&params);
-    return truncates;
-}
-
 /* The times of objects tell where the counts cannot: of a bad file, which is counted in every run, and of a table that
  * is always reloaded. The counts tell of an upload that appeared late, with an early time. */
 bool arrivals_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now, Error *error) {
     int64_t is_new;
     return DB_INTEGER(db, &is_new, error, "SELECT ? = 1 OR file_modified < ? FROM configs WHERE id = ?",
-                      INTEGER(report->files && !reloads_every_match(attempted)), INTEGER(report->latest_modified),
+                      INTEGER(report->files && !config_truncates(attempted)), INTEGER(report->latest_modified),
                       TEXT(attempted->id)) &&
            (!is_new || note_arrival(db, attempted->id, report->latest_modified, now, error));
 }

@@ -1,24 +1,11 @@
 #include "transfer/claim.h"
 
-#include <ctype.h>
-
-#include "data/json_tree.h"
 #include "data/moment.h"
-#include "load/template.h"
 
-/* PROJECT:DATASET.TABLE in lower case, without a partition. A name that does not expand is for its run to report. */
+/* PROJECT:DATASET.TABLE, without a partition. */
 static const char *find_table_id(const Config *config, int64_t run_time, Arena *arena) {
-    const char *table = tree_text(tree_get(config->document, "params"), PARAMETERS[PARAM_TABLE_TEMPLATE].name);
-    Buffer id = {0};
-    buffer_printf(&id, "%s:%s.", config->project, tree_text(config->document, "destinationDatasetId"));
-    Error ignored;
-    if (!table || !template_expand(table, run_time, &id, &ignored))
-        buffer_append_string(&id, config->id);
-    char *kept = arena_text(arena, (Text){buffer_string(&id), strcspn(buffer_string(&id), "$")});
-    for (char *c = kept; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    buffer_free(&id);
-    return kept;
+    const char *table = config_table(config, run_time, arena);
+    return arena_printf(arena, "%s:%.*s", config->project, (int)strcspn(table, "$"), table);
 }
 
 static bool read_run(Database *db, Claim *claim, Error *error) {
@@ -32,7 +19,7 @@ static bool read_run(Database *db, Claim *claim, Error *error) {
         claim->run_time = row_integer(&rows, 1);
         claim->is_scheduled = row_integer(&rows, 2);
         claim->is_resumed = row_integer(&rows, 3);
-        claim->announced = row_text(&rows, 4) ? json_loads(row_text(&rows, 4), 0, NULL) : NULL;
+        claim->announced = stored_object(row_text(&rows, 4));
         ok = config_load(db, row_text(&rows, 0), &claim->config, error);
     }
     return db_finish(&rows, error) && ok;

@@ -7,6 +7,10 @@
 
 #define DATA_SOURCE_ID "amazon_s3"
 
+/* What a transfer is stored with if it is given none, as DTS defines. */
+#define DTS_DISPOSITION "WRITE_APPEND"
+#define DISPOSITION_PATH "params.write_disposition"
+
 /* Stands where a secret is, and in a request means that it stays as it is. */
 #define HIDDEN "********"
 
@@ -18,16 +22,42 @@ typedef struct Config {
     json_t *secrets;       /* sealed, by their paths in the document */
     int64_t anchor_time;   /* what an interval counts from, without a start time */
     int64_t next_run_time; /* or SCHEDULE_NEVER */
+    bool is_damaged;       /* the stored document cannot be read, and `document` only names the transfer */
+    bool is_disposition_implied; /* it is WRITE_APPEND only because none was given */
     Arena arena;
 } Config;
 
 /* Fails with ERROR_NOT_FOUND. */
 MUST_CHECK bool config_load(Database *db, const char *id, Config *config, Error *error);
 
-/* Creates or replaces it, and first seals the secrets that were just given. */
+/* Creates or replaces it, within a transaction. It first seals the secrets that were just given. */
 MUST_CHECK bool config_save(Service *service, Database *db, Config *config, Error *error);
 
+/* Stores the document of one that exists, with its disposition pinned, and the columns that repeat parts of it. */
+MUST_CHECK bool config_save_document(Database *db, Config *config, Error *error);
+
 void config_free(Config *config);
+
+/* Fails if it is damaged. */
+MUST_CHECK bool config_check_intact(const Config *config, Error *error);
+
+/* Gives the document of a transfer or a run DTS's write_disposition, unless it has one. Returns whether it changed. */
+bool config_pin_disposition(json_t *document);
+
+bool config_truncates(const Config *config);
+
+/* NULL unless data_path has runtime parameters. */
+const char *config_dated_path(const Config *config);
+
+/* The dated path at a run time. Empty if there is none, or it does not expand: that is for its run to report. */
+const char *config_period(const Config *config, int64_t run_time, Arena *arena);
+
+/* DATASET.TABLE at a run time, with any $ suffix, in lower case. */
+const char *config_table(const Config *config, int64_t run_time, Arena *arena);
+
+static inline const char *config_dataset(const Config *config) {
+    return json_string_value(json_object_get(config->document, "destinationDatasetId"));
+}
 
 static inline const char *config_name(const Config *config) {
     return json_string_value(json_object_get(config->document, "name"));
@@ -50,6 +80,7 @@ typedef struct ConfigQuery {
     const char *id;       /* NULL for all */
     const char *after;    /* the page token; NULL at first */
     int64_t limit;
+    bool hides_implied; /* leaves out a disposition that was not given */
 } ConfigQuery;
 
 /* Appends transfers as the API shows them, by their ids, with commas between. *next is NULL after the last page. */

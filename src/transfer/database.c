@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "data/json_tree.h"
+#include "data/moment.h"
 #include "transfer/database_driver.h"
 
 bool db_address_is_shared(const char *address) {
@@ -56,6 +57,11 @@ int64_t row_integer(const DbRows *rows, int column) {
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
+json_t *row_time(const DbRows *rows, int column) {
+    int64_t time = row_integer(rows, column);
+    return row_text(rows, column) && time_is_in_range(time) ? tree_time(time) : NULL;
+}
+
 json_t *row_object(const DbRows *rows) {
     const DatabaseDriver *driver = rows->db->driver;
     json_t *object = json_object();
@@ -64,11 +70,19 @@ json_t *row_object(const DbRows *rows) {
         if (!driver->is_integer(rows, i))
             tree_set(object, name, tree_string(row_text(rows, i)));
         else if (text_ends_with(text_of(name), "Time"))
-            tree_set(object, name, tree_time(row_integer(rows, i)));
+            tree_set(object, name, row_time(rows, i));
         else
             tree_set(object, name, json_integer(row_integer(rows, i)));
     }
     return object;
+}
+
+json_t *stored_object(const char *text) {
+    json_t *value = text ? json_loads(text, 0, NULL) : NULL;
+    if (json_is_object(value))
+        return value;
+    json_decref(value);
+    return NULL;
 }
 
 bool db_run(Database *db, const char *sql, const Argument *arguments, Error *error) {

@@ -49,8 +49,14 @@ MUST_CHECK bool db_finish(DbRows *rows, Error *error);
 const char *row_text(const DbRows *rows, int column);
 int64_t row_integer(const DbRows *rows, int column);
 
+/* A new string of a time, or NULL for a null and for a number that is no time. */
+json_t *row_time(const DbRows *rows, int column);
+
 /* A new object of the row's values by their columns' names, without nulls. Names that end in Time hold times. */
 json_t *row_object(const DbRows *rows);
+
+/* A new object from stored JSON, or NULL if the text is NULL or damaged. */
+json_t *stored_object(const char *text);
 
 MUST_CHECK bool db_run(Database *db, const char *sql, const Argument *arguments, Error *error);
 

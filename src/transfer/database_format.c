@@ -1,9 +1,10 @@
 #include "transfer/database_format.h"
 
 #include "base/buffer.h"
+#include "transfer/database_format_2.h"
 
 /* A script that has been released never changes. Times are microseconds since 1970. */
-const char *const DATABASE_MIGRATIONS[] = {
+static const char VERSION_1[] =
     "CREATE TABLE projects (id TEXT PRIMARY KEY, external_id TEXT NOT NULL);"
 
     "CREATE TABLE users (name TEXT PRIMARY KEY, email TEXT, create_time BIGINT NOT NULL);"
@@ -55,12 +56,25 @@ const char *const DATABASE_MIGRATIONS[] = {
 
     "CREATE TABLE replicas (number @NUMBER, id TEXT NOT NULL UNIQUE, place TEXT NOT NULL,"
     " beats BIGINT NOT NULL);"
-    "CREATE TABLE key_proof (sealed TEXT NOT NULL);",
-    NULL,
-};
+    "CREATE TABLE key_proof (sealed TEXT NOT NULL);";
 
-const char *const DATABASE_TABLES[] = {"projects", "users",   "tokens", "grants",        "destinations", "datasets",
-                                       "tables",   "configs", "runs",   "notifications", "messages",     NULL};
+/* A VARCHAR follows the database's language, as text that is searched and sorted for people should. */
+static const char VERSION_2[] =
+    "ALTER TABLE configs ADD COLUMN dataset TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE configs ADD COLUMN display_name VARCHAR NOT NULL DEFAULT '';"
+    "ALTER TABLE configs ADD COLUMN search_text VARCHAR NOT NULL DEFAULT '';"
+    "ALTER TABLE configs ADD COLUMN held_until BIGINT NOT NULL DEFAULT 0;"
+    "ALTER TABLE configs ADD COLUMN is_disposition_implied INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE runs ADD COLUMN is_error_public INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE periods (config_id TEXT NOT NULL REFERENCES configs ON DELETE CASCADE, run_time BIGINT NOT NULL,"
+    " path TEXT NOT NULL, state TEXT NOT NULL, failure TEXT, update_time BIGINT NOT NULL,"
+    " PRIMARY KEY (config_id, run_time));";
+
+const Migration DATABASE_MIGRATIONS[] = {{VERSION_1, NULL}, {VERSION_2, database_convert_to_2}, {NULL, NULL}};
+
+const char *const DATABASE_TABLES[] = {"projects",      "users",    "tokens",  "grants",  "destinations",
+                                       "datasets",      "tables",   "configs", "periods", "runs",
+                                       "notifications", "messages", NULL};
 
 /* In either, text sorts by its bytes. */
 static const struct {
@@ -71,7 +85,7 @@ static const struct {
     {"@NUMBER", "INTEGER PRIMARY KEY AUTOINCREMENT", "BIGSERIAL PRIMARY KEY"},
 };
 
-static bool run_migration(Database *db, const char *script, Error *error) {
+static bool run_script(Database *db, const char *script, Error *error) {
     Buffer sql = {0};
     while (*script) {
         size_t i = 0;
@@ -100,9 +114,9 @@ static bool read_version(Database *db, int64_t latest, int64_t *version, Error *
     return ADVISE(error, "Use the later dray that wrote it.");
 }
 
-bool database_migrate(Database *db, const char *const *migrations, Error *error) {
+bool database_migrate(Database *db, const Migration *migrations, Error *error) {
     int64_t latest = 0, version;
-    while (migrations[latest])
+    while (migrations[latest].script)
         latest++;
     if (!read_version(db, latest, &version, error))
         return false;
@@ -111,7 +125,8 @@ bool database_migrate(Database *db, const char *const *migrations, Error *error)
     /* Another process may have done it meanwhile. */
     bool ok = db_begin(db, error) && read_version(db, latest, &version, error);
     for (; ok && version < latest; version++)
-        ok = run_migration(db, migrations[version], error) &&
+        ok = run_script(db, migrations[version].script, error) &&
+             (!migrations[version].convert || migrations[version].convert(db, error)) &&
              DB_RUN(db, error, "INSERT INTO format VALUES (?)", INTEGER(version + 1));
     return db_end(db, ok, error);
 }

@@ -70,7 +70,7 @@ bool record_load(Database *db, const char *project, TableName name, json_t **doc
                       "SELECT document FROM datasets WHERE project = ?1 AND id = lower(?2) AND ?3 IS NULL UNION ALL"
                       " SELECT document FROM tables WHERE project = ?1 AND dataset = lower(?2) AND id = lower(?3)",
                       TEXT(project), TEXT(name.dataset), TEXT(name.table));
-    *document = text ? json_loads(text, 0, NULL) : NULL;
+    *document = stored_object(text);
     *document = *document ? *document : json_object();
     arena_free(&arena);
     return ok;

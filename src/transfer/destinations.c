@@ -83,7 +83,7 @@ bool destination_check_unused(Database *db, const char *project, const char *nam
     int64_t count;
     if (!DB_INTEGER(db, &count, error,
                     "SELECT count(*) FROM configs c JOIN datasets d ON d.project = c.project"
-                    " AND d.id = lower(c.document ->> 'destinationDatasetId')"
+                    " AND d.id = c.dataset"
                     " WHERE d.project = ? AND d.destination = ? AND d.id = coalesce(lower(?), d.id)",
                     TEXT(project), TEXT(name), TEXT(dataset)))
         return false;

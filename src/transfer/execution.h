@@ -3,9 +3,10 @@
 
 #include "load/load.h"
 #include "transfer/config.h"
+#include "transfer/coverage.h"
 #include "transfer/run_log.h"
 
-/* Constant, or safe for any thread, apart from the last two. Those are the attempt's until it ends. */
+/* Constant, or safe for any thread, apart from those after the log. Those are the attempt's until it ends. */
 typedef struct Execution {
     Service *service;
     Config config;
@@ -19,9 +20,14 @@ typedef struct Execution {
     Progress progress;
     RunLog log;
 
-    LoadReport report;
-    bool is_recorded; /* the ledger has an entry for each object that it found */
+    LoadReport report; /* of all its periods */
+    Coverage coverage;
+    bool is_error_public; /* as in Ending */
+    bool is_recorded;     /* the ledger has an entry for each object that it found */
 } Execution;
 
-/* Succeeds if all that matched is loaded. */
+/* Succeeds if all that matched is loaded, in the run's own period and in the earlier ones that it covers. */
 MUST_CHECK bool execution_run(Execution *execution, Error *error);
+
+/* The same text for as long as the cause is the same: messages may differ in a date or a count alone. */
+const char *failure_of_error(const Error *error, Arena *arena);

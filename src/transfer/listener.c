@@ -97,9 +97,9 @@ static bool add_run(Listener *listener, const json_t *keys, const Error *failure
     Arena arena = {0};
     int64_t now = service_now(service);
     NewRun run = {ORIGIN_EVENT, NULL, now, now, keys ? tree_dump(keys, &arena) : NULL};
-    bool ok =
-        db_begin(db, error) && run_create(db, &listener->config, &run, now, id, error) &&
-        (!failure || run_end(service, db, id->text, &(Ending){RUN_FAILED, failure, failure->message, true}, error));
+    bool ok = db_begin(db, error) && run_create(db, &listener->config, &run, now, id, error) &&
+              (!failure || run_end(service, db, id->text,
+                                   &(Ending){RUN_FAILED, failure, failure->message, true, .is_public = true}, error));
     ok = db_end(db, ok, error);
     service_disconnect(service, db);
     arena_free(&arena);

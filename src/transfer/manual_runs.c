@@ -20,6 +20,8 @@ static bool check_time(int64_t time, int64_t now, Error *error) {
 
 /* A transfer's runs go in order, so one that waits to be retried would hold up the new ones. It is tried at once. */
 static bool begin(Database *db, const Config *config, Error *error) {
+    if (!config_check_intact(config, error))
+        return false;
     if (tree_is_true(config->document, "disabled")) {
         error_set(error, ERROR_PRECONDITION, "The transfer is disabled.");
         return ADVISE(error, "Enable it first: dray update --transfer_config --disabled=false %s", config->id);
@@ -32,7 +34,7 @@ static bool begin(Database *db, const Config *config, Error *error) {
 static bool add_run(Database *db, const Config *config, const NewRun *run, Buffer *out, Error *error) {
     Uuid id;
     return run_create(db, config, run, run->schedule_time, &id, error) &&
-           run_append(db, &(RunQuery){.config_id = config->id, .id = id.text}, out, error);
+           run_append(db, &(RunQuery){.config = config, .id = id.text}, out, error);
 }
 
 static bool end(Service *service, Database *db, bool ok, Error *error) {
@@ -98,7 +100,7 @@ static bool cancel(Service *service, Database *db, const char *run_id, int64_t s
         return DB_RUN(db, error, "UPDATE runs SET cancelled_by = ? WHERE id = ?", TEXT(who), TEXT(run_id));
     if (state == RUN_PENDING)
         return run_end_cancelled(service, db, run_id, who, error);
-    return state ? FAIL(error, ERROR_PRECONDITION, "The run has already ended: %s.", RUN_STATE_NAMES[state])
+    return state ? FAIL(error, ERROR_PRECONDITION, "The run has already ended: %s.", run_state_name(state))
                  : FAIL(error, ERROR_NOT_FOUND, "Not found: Run %s.", run_id);
 }
 

@@ -94,7 +94,7 @@ static bool join(Replica *replica, Database *db, const Cancel *stop, Error *erro
            DB_INTEGER(
                db, &embedded, error,
                "SELECT count(*) FROM configs c LEFT JOIN datasets d ON d.project = c.project"
-               " AND d.id = lower(c.document ->> 'destinationDatasetId') LEFT JOIN destinations s"
+               " AND d.id = c.dataset LEFT JOIN destinations s"
                " ON s.project = d.project AND s.name = d.destination WHERE coalesce(s.kind, 'DuckDB') = 'DuckDB'") &&
            (!embedded || await_solitude(replica, db, embedded, stop, error)) && enrol(replica, db, error) &&
            replica_beat(replica, db, error);

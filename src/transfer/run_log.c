@@ -44,6 +44,14 @@ void run_log_init(RunLog *log, Service *service, const char *run_id) {
     *log = (RunLog){{write_message, log}, service, run_id, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
+void run_log_forget_errors(RunLog *log) {
+    pthread_mutex_lock(&log->lock);
+    free(log->locked.first_error);
+    log->locked.first_error = NULL;
+    log->locked.errors_hash = 0;
+    pthread_mutex_unlock(&log->lock);
+}
+
 void run_log_free(RunLog *log) {
     pthread_mutex_destroy(&log->lock);
     free(log->locked.first_error);

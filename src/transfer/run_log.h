@@ -19,4 +19,8 @@ typedef struct RunLog {
 
 /* It must not move, and borrows the id. */
 void run_log_init(RunLog *log, Service *service, const char *run_id);
+
+/* Starts `first_error` and `errors_hash` anew, between two loads. */
+void run_log_forget_errors(RunLog *log);
+
 void run_log_free(RunLog *log);

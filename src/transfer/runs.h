@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/uuid.h"
+#include "transfer/access.h"
 #include "transfer/config.h"
 
 /* DTS's numbers, which are stored. */
@@ -24,6 +25,9 @@ typedef enum RunState {
 
 /* By DTS's numbers, with NULL in the gaps. */
 extern const char *const RUN_STATE_NAMES[RUN_STATE_COUNT];
+
+/* Of a stored number, which may be damaged. */
+const char *run_state_name(int64_t state);
 
 #define SEVERITY_COUNT 4
 extern const char *const SEVERITY_NAMES[SEVERITY_COUNT];
@@ -56,12 +60,13 @@ MUST_CHECK bool run_add_message(Database *db, const char *run_id, int64_t now, L
 
 /* Which runs to show. Borrowed. */
 typedef struct RunQuery {
-    const char *config_id;
-    const char *id;    /* NULL for all */
-    unsigned states;   /* a bit for each RunState; 0 for all */
-    bool is_latest;    /* only the last of each day */
-    bool is_dts_only;  /* without dray's own fields */
-    const char *after; /* the page token; NULL at first */
+    const Config *config;
+    const Caller *reader; /* NULL for one who may not read the table: see withheld.h */
+    const char *id;       /* NULL for all */
+    unsigned states;      /* a bit for each RunState; 0 for all */
+    bool is_latest;       /* only the last of each day */
+    bool is_dts_only;     /* without dray's own fields */
+    const char *after;    /* the page token; NULL at first */
     int64_t limit;
 } RunQuery;
 
@@ -74,13 +79,15 @@ MUST_CHECK bool runs_append(Database *db, const RunQuery *query, Buffer *out, Ar
 MUST_CHECK bool run_append(Database *db, const RunQuery *query, Buffer *out, Error *error);
 
 typedef struct MessageQuery {
+    const Config *config;
+    const Caller *reader; /* as in RunQuery */
     const char *run_id;
     unsigned severities; /* a bit for each of DTS's numbers; 0 for all */
     const char *after;
     int64_t limit;
 } MessageQuery;
 
-/* The same for a run's log, the newest first. */
+/* The same for a run's log, the newest first. Fails with ERROR_NOT_FOUND. */
 MUST_CHECK bool messages_append(Database *db, const MessageQuery *query, Buffer *out, Arena *arena, const char **next,
                                 Error *error);
 

@@ -20,6 +20,26 @@ typedef struct Scheduler {
     size_t count, capacity;
 } Scheduler;
 
+/* Steps that do not depend on each other, so that the failure of one must not keep the rest from their turn. */
+typedef struct Steps {
+    Error *first, latest;
+    bool has_failed, is_out_of_reach;
+} Steps;
+
+static void note_step(Steps *steps, bool ok) {
+    if (ok)
+        return;
+    if (!steps->has_failed)
+        *steps->first = steps->latest;
+    steps->has_failed = true;
+    steps->is_out_of_reach |= steps->latest.retry;
+}
+
+/* While the database is out of reach, each further step would only wait for it again. */
+static bool may_go_on(const Steps *steps) {
+    return !steps->is_out_of_reach;
+}
+
 static bool try_to_start(Scheduler *scheduler, const char *run_id, int64_t now, Error *error) {
     Claim claim = {.run_id = run_id};
     bool ok = claim_take(scheduler->db, scheduler->replica->id.text, now, &claim, error);
@@ -46,29 +66,34 @@ static bool start_runs(Scheduler *scheduler, int64_t now, Error *error) {
                    " AS place FROM runs WHERE end_time IS NULL) AS unfinished"
                    " WHERE place = 1 AND state = ? AND due_time <= ? ORDER BY schedule_time, number",
                    INTEGER(RUN_PENDING), INTEGER(now));
-    for (size_t i = 0; ok && i < json_array_size(runs) && has_room(scheduler); i++)
-        ok = try_to_start(scheduler, tree_text(json_array_get(runs, i), "id"), now, error);
+    Steps steps = {error, .has_failed = !ok};
+    for (size_t i = 0; i < json_array_size(runs) && has_room(scheduler) && may_go_on(&steps); i++)
+        note_step(&steps, try_to_start(scheduler, tree_text(json_array_get(runs, i), "id"), now, &steps.latest));
     json_decref(runs);
-    return ok;
+    return !steps.has_failed;
+}
+
+static bool tend_worker(Scheduler *scheduler, size_t index, Error *error) {
+    Worker *worker = scheduler->workers[index];
+    if (!worker_is_done(worker))
+        return worker_watch(worker, scheduler->db, error);
+    if (!worker_conclude(worker, scheduler->db, error))
+        return false;
+    worker_free(worker);
+    scheduler->workers[index] = scheduler->workers[--scheduler->count];
+    service_wake(scheduler->service);
+    /* glibc would keep a load's memory for as long as the service lives. */
+    malloc_trim(0);
+    return true;
 }
 
 static bool tend_workers(Scheduler *scheduler, Error *error) {
     if (!replica_beat(scheduler->replica, scheduler->db, error))
         return false;
-    for (size_t i = scheduler->count; i-- > 0;) {
-        Worker *worker = scheduler->workers[i];
-        bool is_done = worker_is_done(worker);
-        if (!(is_done ? worker_conclude : worker_watch)(worker, scheduler->db, error))
-            return false;
-        if (is_done) {
-            worker_free(worker);
-            scheduler->workers[i] = scheduler->workers[--scheduler->count];
-            service_wake(scheduler->service);
-            /* glibc would keep a load's memory for as long as the service lives. */
-            malloc_trim(0);
-        }
-    }
-    return true;
+    Steps steps = {.first = error};
+    for (size_t i = scheduler->count; i-- > 0 && may_go_on(&steps);)
+        note_step(&steps, tend_worker(scheduler, i, &steps.latest));
+    return !steps.has_failed;
 }
 
 static bool is_at_work(const Scheduler *scheduler, const char *claim) {
@@ -78,47 +103,65 @@ static bool is_at_work(const Scheduler *scheduler, const char *claim) {
     return false;
 }
 
+static const char *claim_of(const json_t *run) {
+    const char *claim = tree_text(run, "claim");
+    return claim ? claim : "";
+}
+
 static bool recover(Scheduler *scheduler, const json_t *run, Error *error) {
     Database *db = scheduler->db;
     int64_t is_same;
-    bool ok = db_begin(db, error) &&
-              DB_INTEGER(db, &is_same, error, "SELECT 1 FROM runs WHERE id = ? AND claim = ? AND state = ?",
-                         TEXT(tree_text(run, "id")), TEXT(tree_text(run, "claim")), INTEGER(RUN_RUNNING)) &&
-              (!is_same || run_recover(scheduler->service, db, tree_text(run, "id"), error));
+    bool ok =
+        db_begin(db, error) &&
+        DB_INTEGER(db, &is_same, error,
+                   "SELECT 1 FROM runs WHERE id = ? AND coalesce(claim, '') = ? AND state <> ? AND end_time IS NULL",
+                   TEXT(tree_text(run, "id")), TEXT(claim_of(run)), INTEGER(RUN_PENDING)) &&
+        (!is_same || run_recover(scheduler->service, db, tree_text(run, "id"), error));
     return db_end(db, ok, error);
 }
 
-/* One of this replica's own has no worker if its claim was committed and the reply was lost. */
+/* One of this replica's own has no worker if its claim was committed and the reply was lost. A run in a state that
+ * makes no sense is put back too, or it would hold up its transfer for ever. */
 static bool recover_orphans(Scheduler *scheduler, Error *error) {
     json_t *runs = json_array();
     bool ok = DB_OBJECTS(scheduler->db, runs, error,
-                         "SELECT id, claim FROM runs WHERE end_time IS NULL AND state = ?"
-                         " AND replica NOT IN (SELECT id FROM replicas WHERE id <> ?)",
-                         INTEGER(RUN_RUNNING), TEXT(scheduler->replica->id.text));
-    for (size_t i = 0; ok && i < json_array_size(runs); i++)
-        ok = is_at_work(scheduler, tree_text(json_array_get(runs, i), "claim")) ||
-             recover(scheduler, json_array_get(runs, i), error);
+                         "SELECT id, claim FROM runs WHERE end_time IS NULL AND state <> ?"
+                         " AND coalesce(replica, '') NOT IN (SELECT id FROM replicas WHERE id <> ?)",
+                         INTEGER(RUN_PENDING), TEXT(scheduler->replica->id.text));
+    Steps steps = {error, .has_failed = !ok};
+    for (size_t i = 0; i < json_array_size(runs) && may_go_on(&steps); i++)
+        if (!is_at_work(scheduler, claim_of(json_array_get(runs, i))))
+            note_step(&steps, recover(scheduler, json_array_get(runs, i), &steps.latest));
     json_decref(runs);
-    return ok;
+    return !steps.has_failed;
 }
 
 /* Runs start only once all due ticks have fired, so that those of one period share a run. Files are missed only
  * then too, since one of those runs may find them. */
 static bool make_pass(Scheduler *scheduler, Error *error) {
     Service *service = scheduler->service;
+    Database *db = scheduler->db;
     int64_t now = service_now(service);
-    bool has_ticks, has_old_runs, has_news = false;
-    if (!tend_workers(scheduler, error) || !recover_orphans(scheduler, error) ||
-        !listeners_tend(&scheduler->listeners, service, scheduler->db, error) ||
-        !ticks_fire(scheduler->db, now, &has_ticks, error) ||
-        (!has_ticks && !(start_runs(scheduler, now, error) && arrivals_watch(scheduler->db, now, &has_news, error))) ||
-        !runs_purge(scheduler->db, now, &has_old_runs, error))
-        return false;
+    bool has_ticks = false, has_old_runs = false, has_news = false;
+    Steps steps = {.first = error};
+    note_step(&steps, tend_workers(scheduler, &steps.latest));
+    if (may_go_on(&steps))
+        note_step(&steps, recover_orphans(scheduler, &steps.latest));
+    if (may_go_on(&steps))
+        note_step(&steps, listeners_tend(&scheduler->listeners, service, db, &steps.latest));
+    if (may_go_on(&steps))
+        note_step(&steps, ticks_fire(db, now, &has_ticks, &steps.latest));
+    if (may_go_on(&steps) && !has_ticks)
+        note_step(&steps, start_runs(scheduler, now, &steps.latest));
+    if (may_go_on(&steps) && !has_ticks)
+        note_step(&steps, arrivals_watch(db, now, &has_news, &steps.latest));
+    if (may_go_on(&steps))
+        note_step(&steps, runs_purge(db, now, &has_old_runs, &steps.latest));
     if (has_ticks || has_old_runs || has_news)
         service_wake(service);
-    else
+    else if (!steps.has_failed)
         service->metrics.scheduled_until = now;
-    return true;
+    return !steps.has_failed;
 }
 
 /* If the database fails, the runs stay RUNNING in it, and the next start recovers them. */

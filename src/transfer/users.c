@@ -43,13 +43,11 @@ bool token_create(Database *db, const char *user, const char *label, int64_t now
                   TEXT(secret_hash(token->secret, arena)), TEXT(label), INTEGER(now));
 }
 
-bool token_authenticate(Database *db, const char *secret, Arena *arena, Caller *caller, Error *error) {
+#define SELECT_CALLER                                                                                                  \
+    "SELECT u.name, u.email, g.project, g.dataset, g.role FROM users u LEFT JOIN grants g ON g.user_name = u.name"
+
+static bool read_caller(DbRows rows, Arena *arena, Caller *caller, Error *error) {
     *caller = (Caller){0};
-    DbRows rows = DB_SELECT(db,
-                            "SELECT u.name, u.email, g.project, g.dataset, g.role FROM tokens t"
-                            " JOIN users u ON u.name = t.user_name LEFT JOIN grants g ON g.user_name = u.name"
-                            " WHERE t.hash = ?",
-                            TEXT(secret_hash(secret, arena)));
     while (db_next(&rows)) {
         caller->user = arena_string(arena, row_text(&rows, 0));
         caller->email = arena_string(arena, row_text(&rows, 1));
@@ -61,7 +59,17 @@ bool token_authenticate(Database *db, const char *secret, Arena *arena, Caller *
                          arena_string(arena, row_text(&rows, 3)), role.permissions};
         caller->grants = grant;
     }
-    if (!db_finish(&rows, error))
+    return db_finish(&rows, error);
+}
+
+bool user_as_caller(Database *db, const char *name, Arena *arena, Caller *caller, Error *error) {
+    return read_caller(DB_SELECT(db, SELECT_CALLER " WHERE u.name = ?", TEXT(name)), arena, caller, error);
+}
+
+bool token_authenticate(Database *db, const char *secret, Arena *arena, Caller *caller, Error *error) {
+    DbRows rows = DB_SELECT(db, SELECT_CALLER " JOIN tokens t ON t.user_name = u.name WHERE t.hash = ?",
+                            TEXT(secret_hash(secret, arena)));
+    if (!read_caller(rows, arena, caller, error))
         return false;
     if (caller->user)
         return true;

@@ -25,6 +25,9 @@ MUST_CHECK bool token_create(Database *db, const char *user, const char *label, 
 /* Fills in the caller, in the arena. Fails with ERROR_CREDENTIALS. */
 MUST_CHECK bool token_authenticate(Database *db, const char *secret, Arena *arena, Caller *caller, Error *error);
 
+/* The same for a user's name. One that there is not has no roles. */
+MUST_CHECK bool user_as_caller(Database *db, const char *name, Arena *arena, Caller *caller, Error *error);
+
 /* A role of a user. Borrowed. */
 typedef struct Binding {
     const char *user, *project, *role;

@@ -157,40 +157,43 @@ static bool retry_later(Worker *worker, Database *db, int64_t retries, Error *er
     return ok;
 }
 
-/* Objects that failed are told apart by their errors. Other messages may differ in a date or a count alone. */
-static bool fail(const Worker *worker, Database *db, Error *error) {
-    Buffer failure = {0};
-    if (worker->error.class == ERROR_DATA && worker->run.log.locked.first_error)
-        buffer_printf(&failure, "%jx", (uintmax_t)worker->run.log.locked.errors_hash);
-    else
-        for (const char *c = worker->error.message; *c; c++)
-            buffer_append(&failure, c, !is_digit(*c));
-    Ending ending = {RUN_FAILED, &worker->error, buffer_string(&failure), false};
-    bool ok = run_end(worker->run.service, db, worker->run.run_id, &ending, error);
-    buffer_free(&failure);
-    return ok;
+static bool end(Worker *worker, Database *db, RunState state, Error *error) {
+    Execution *run = &worker->run;
+    Ending ending = {state, .is_partial = run->announced, .is_public = run->is_error_public,
+                     .coverage = &run->coverage};
+    if (state == RUN_FAILED) {
+        ending.error = &worker->error;
+        ending.failure = run->coverage.own.failure;
+        if (!ending.failure)
+            ending.failure = failure_of_error(&worker->error, &run->coverage.arena);
+    }
+    return run_end(run->service, db, run->run_id, &ending, error);
 }
 
 static bool settle(Worker *worker, Database *db, Error *error) {
     Service *service = worker->run.service;
     const Error *cause = &worker->error;
     if (cause->class == ERROR_NONE)
-        return run_end(service, db, worker->run.run_id,
-                       &(Ending){.state = RUN_SUCCEEDED, .is_partial = worker->run.announced}, error);
+        return end(worker, db, RUN_SUCCEEDED, error);
     if (cause->class == ERROR_CANCELLED)
         return run_put_back(service, db, worker->run.run_id, 0,
                             "The service stopped during this run. It goes on from its last commit.", error);
+    /* The next run tries an earlier period again, and must not wait for it. */
+    if (worker->run.coverage.own.outcome == OUTCOME_LOADED)
+        return end(worker, db, RUN_FAILED, error);
     int64_t retries;
     bool is_transient = cause->retry || cause->class == ERROR_CONFLICT || cause->class == ERROR_BUSY;
     return DB_INTEGER(db, &retries, error, "SELECT retries FROM runs WHERE id = ?", TEXT(worker->run.run_id)) &&
            (is_transient && retries + 1 < service->options.max_attempts ? retry_later(worker, db, retries, error)
-                                                                        : fail(worker, db, error));
+                                                                        : end(worker, db, RUN_FAILED, error));
 }
 
 bool worker_conclude(Worker *worker, Database *db, Error *error) {
-    if (worker->has_stalled && worker->error.class == ERROR_CANCELLED)
+    if (worker->has_stalled && worker->error.class == ERROR_CANCELLED) {
         error_set(&worker->error, ERROR_BUSY, "The run made no progress for %jd s, and was stopped.",
                   (intmax_t)worker->run.service->options.stall_seconds);
+        worker->run.is_error_public = true;
+    }
     const Execution *run = &worker->run;
     Standing standing;
     bool ok =
@@ -207,6 +210,7 @@ void worker_free(Worker *worker) {
         pthread_join(worker->thread, NULL);
     json_decref(worker->stored_progress);
     json_decref(worker->run.announced);
+    arena_free(&worker->run.coverage.arena);
     run_log_free(&worker->run.log);
     config_free(&worker->run.config);
     free(worker);

@@ -1,12 +1,17 @@
 """Runs `dray serve` on a clock that the test sets, and calls its API."""
 
+import contextlib
 import http.client
 import json
+import re
 import signal
+import sqlite3
 import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode, urlsplit
+
+import psycopg
 
 from support.dray import SANITIZER_EXIT, flag
 from tools import minio
@@ -36,6 +41,7 @@ class Api:
 
     def __init__(self, service, token):
         self.service, self.token = service, token
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def send(self, method, path, body=None, **query):
         """Returns the status and the body, parsed if it is JSON."""
@@ -43,7 +49,7 @@ class Api:
         target = f"{path}?{urlencode(query, doseq=True)}" if query else path
         payload = body if body is None or isinstance(body, bytes) else json.dumps(body)
         try:
-            connection.request(method, target, payload, {"Authorization": f"Bearer {self.token}"} if self.token else {})
+            connection.request(method, target, payload, self.headers)
             reply = connection.getresponse()
             text = reply.read().decode()
         finally:
@@ -207,3 +213,15 @@ def config_body(source="s3://acme/*", table="t", params=None, **fields):
         "params": {name: value for name, value in params.items() if value is not None},
         **fields,
     }
+
+
+def execute_in_state(dray, sql):
+    """Runs a statement in the database of `dray`'s service, wherever that is, and returns its rows."""
+    settings = dray.home.parent / ".config/dray/dray.conf"
+    if shared := settings.exists() and re.search(r"^database = (\S+)", settings.read_text(), re.MULTILINE):
+        connection = psycopg.connect(shared[1], autocommit=True, options="-c search_path=_dray_service")
+    else:
+        connection = sqlite3.connect(dray.home / "service.db", timeout=PATIENCE_SECONDS, autocommit=True)
+    with contextlib.closing(connection):
+        cursor = connection.execute(sql)
+        return cursor.fetchall() if cursor.description else []

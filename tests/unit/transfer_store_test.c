@@ -19,22 +19,22 @@ static int64_t integer_of(Database *db, const char *sql) {
 
 static void test_migrations_run_once_in_order_and_wholly_or_not_at_all(void **state) {
     (void)state;
-    const char *scripts[] = {"CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1)", NULL, NULL, NULL};
+    Migration scripts[4] = {{"CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1)", NULL}};
     Database *db = NULL;
     Error error;
     assert_true(db_open(":memory:", &db, &error) && database_migrate(db, scripts, &error));
 
-    scripts[1] = "UPDATE t SET n = n + 10";
-    scripts[2] = "UPDATE nowhere SET n = 0";
+    scripts[1].script = "UPDATE t SET n = n + 10";
+    scripts[2].script = "UPDATE nowhere SET n = 0";
     assert_false(database_migrate(db, scripts, &error));
     assert_int_equal(integer_of(db, "SELECT n FROM t"), 1);
     assert_int_equal(integer_of(db, "SELECT max(version) FROM format"), 1);
 
-    scripts[2] = "UPDATE t SET n = n * 2";
+    scripts[2].script = "UPDATE t SET n = n * 2";
     assert_true(database_migrate(db, scripts, &error) && database_migrate(db, scripts, &error));
     assert_int_equal(integer_of(db, "SELECT n FROM t"), 22);
 
-    scripts[2] = NULL;
+    scripts[2].script = NULL;
     assert_false(database_migrate(db, scripts, &error));
     assert_non_null(strstr(error.message, "format version 3, and this dray knows only 2"));
     db_close(db);

@@ -112,3 +112,16 @@ test("markup in keys, names and cells stays text, and a bad file can be skipped"
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download CSV").click()]);
   expect(readFileSync(await download.path(), "utf8")).toBe(`'=<b>\n"${markup.replaceAll('"', '""')}"\n'=1+1\n`);
 });
+
+test("a failing period is shown until it is dismissed", async ({ page, project }) => {
+  await project.makeDataset();
+  const transfer = await project.makeTransfer({ data_path: "s3://no-such-bucket/{run_date}/*" });
+  await project.open(transfer.address);
+  await button(page, "Run now").click();
+  await expect(page.getByText("Failed", { exact: true })).toBeVisible();
+  await link(page, "Feed").click();
+  await expect(page.getByText("Period failing")).toBeVisible();
+  await rowsOf(page, "Failing periods").getByRole("button").click();
+  await button(page.getByRole("dialog"), "Dismiss").click();
+  await expect(page.getByText("Period failing")).toBeHidden();
+});

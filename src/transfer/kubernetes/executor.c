@@ -147,26 +147,26 @@ static bool run_job(Job *job, const atomic_bool *is_disowned, LoadReport *report
     bool ok = (job->stored || create(job, report, error)) && give_task(job, error) && follow(job, error);
     if (!*is_disowned)
         clear_away(job);
-    ok = ok && load_run(request, report, error);
-    LoadRequest counting = *request;
-    counting.cancel = &(Cancel){.deadline = clock_steady() + DELETION_PATIENCE};
-    Error ignored; /* the first error is the one that tells the cause */
-    return upkeep_recount(&counting, report, ok ? error : &ignored) && ok;
+    return ok && load_run(request, report, error);
 }
 
-bool executor_load(const Cluster *cluster, const LoadRequest *request, const atomic_bool *is_disowned,
-                   LoadReport *report, Error *error) {
+bool executor_load(const Cluster *cluster, const LoadRequest *request, bool is_earlier_period,
+                   const atomic_bool *is_disowned, LoadReport *report, bool *has_used_shards, Error *error) {
     if (request->announced || destination_is_file(request->destination_url) || shard_obstacle(request->params))
         return load_run(request, report, error);
     Job job = {.cluster = cluster, .request = request};
     job.name = arena_printf(&job.arena, JOB_PREFIX "%s", request->run_id);
+    if (is_earlier_period)
+        job.name = arena_printf(&job.arena, "%s-%jx", job.name, (uintmax_t)(request->run_time / MICROS_PER_SECOND));
     LoadRequest if_small = *request;
     if_small.hands_over_above = cluster->shard_bytes;
     bool ok = !request->takes_over || look(&job, error) || error->class == ERROR_NOT_FOUND;
     if (ok && !job.stored)
         ok = load_run(&if_small, report, error);
-    if (job.stored || report->handed_files)
+    if (job.stored || report->handed_files) {
+        *has_used_shards = true;
         ok = run_job(&job, is_disowned, report, error);
+    }
     json_decref(job.stored);
     arena_free(&job.arena);
     return ok;

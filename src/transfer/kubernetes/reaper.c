@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/uuid.h"
 #include "data/json_tree.h"
 #include "transfer/events.h"
 #include "transfer/kubernetes/cluster.h"
@@ -10,11 +11,13 @@ static bool reap_one(const Reaper *reaper, const char *name, Error *error) {
     Service *service = reaper->service;
     if (!name || !text_starts_with(text_of(name), JOB_PREFIX))
         return true;
+    Uuid run_id; /* a period may follow it */
+    snprintf(run_id.text, sizeof run_id.text, "%s", name + strlen(JOB_PREFIX));
     Database *db = NULL;
     int64_t is_wanted;
-    bool ok = service_connect(service, &db, error) &&
-              DB_INTEGER(db, &is_wanted, error, "SELECT 1 FROM runs WHERE id = ? AND end_time IS NULL",
-                         TEXT(name + strlen(JOB_PREFIX)));
+    bool ok =
+        service_connect(service, &db, error) &&
+        DB_INTEGER(db, &is_wanted, error, "SELECT 1 FROM runs WHERE id = ? AND end_time IS NULL", TEXT(run_id.text));
     service_disconnect(service, db);
     return ok && (is_wanted || cluster_delete_job(service->options.cluster, name, &reaper->stop, error));
 }

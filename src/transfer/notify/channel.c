@@ -16,5 +16,6 @@ void notice_free(Notice *notice) {
     config_free(&notice->config);
     json_decref(notice->run);
     json_decref(notice->arrival);
+    json_decref(notice->failing_periods);
     arena_free(&notice->arena);
 }

@@ -33,6 +33,7 @@ typedef struct Notice {
     const char *run_id;      /* NULL unless the event is of a run */
     json_t *run;             /* likewise */
     json_t *arrival;         /* or else: expectFileWithin, dueTime and lastFileTime, as they were then */
+    json_t *failing_periods; /* as the transfer shows them; or NULL */
     const char *link;        /* to the run, or the transfer, in the console */
 
     const char *recipient; /* in words that hold no secret; NULL while there is none */
@@ -53,6 +54,10 @@ typedef struct Channel {
     bool (*send)(const Service *service, Notice *notice, const Cancel *cancel, Error *error);
 
     bool is_dts_only; /* whether the run comes without dray's own fields */
+
+    /* Whether its reader is the transfer's owner, whose roles then say if it may quote data. Nobody knows who reads any
+     * other, so those quote none. */
+    bool is_for_owner;
 } Channel;
 
 extern const Channel EMAIL_CHANNEL, PUBSUB_CHANNEL, WEBHOOK_CHANNEL;

@@ -101,6 +101,8 @@ static void append_failure(Buffer *out, const Notice *notice) {
     append_field(out, "Run", tree_text(notice->run, "name"));
     append_field(out, "Schedule time", tree_text(notice->run, "scheduleTime"));
     append_field(out, "Run time", tree_text(notice->run, "runTime"));
+    for (size_t i = 0; i < json_array_size(notice->failing_periods); i++)
+        append_field(out, "Failing period", tree_text(json_array_get(notice->failing_periods, i), "path"));
     append_field(out, "\r\nLog and history", notice->link);
     buffer_append_string(out, "\r\nNo more mail is sent while runs fail for the same cause.\r\n");
 }
@@ -119,4 +121,5 @@ static bool send_email(const Service *service, Notice *notice, const Cancel *can
     return ok;
 }
 
-const Channel EMAIL_CHANNEL = {"EMAIL", is_wanted, NULL, address, send_email, .is_dts_only = true};
+const Channel EMAIL_CHANNEL = {
+    "EMAIL", is_wanted, NULL, address, send_email, .is_dts_only = true, .is_for_owner = true};

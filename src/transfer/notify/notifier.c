@@ -83,8 +83,8 @@ static bool start_attempts(Notifier *notifier, Error *error) {
         !service_leads(notifier->service) || outbox_find_due(notifier->db, service_now(notifier->service), due, error);
     for (size_t i = 0; i < json_array_size(due); i++) {
         const json_t *row = json_array_get(due, i);
-        const char *id = tree_text(row, "id"), *server = tree_text(row, "server");
-        if (may_start(notifier, id, server) && !start_attempt(notifier, id, server, error))
+        const char *id = tree_text(row, "id"), *server = json_string_value(tree_get(row, "server"));
+        if (id && may_start(notifier, id, server) && !start_attempt(notifier, id, server, error))
             ok = false;
     }
     json_decref(due);

@@ -3,8 +3,11 @@
 #include <stdlib.h>
 
 #include "data/json_tree.h"
+#include "data/moment.h"
+#include "transfer/coverage.h"
 #include "transfer/events.h"
 #include "transfer/runs.h"
+#include "transfer/users.h"
 
 #define FIRST_BACKOFF (15 * MICROS_PER_SECOND)
 #define LONGEST_BACKOFF MICROS_PER_HOUR
@@ -47,30 +50,56 @@ bool outbox_find_due(Database *db, int64_t now, json_t *array, Error *error) {
                       INTEGER(now));
 }
 
-static bool read_run(Database *db, Notice *notice, Error *error) {
-    RunQuery query = {notice->config.id, notice->run_id, .is_dts_only = notice->channel->is_dts_only};
+static bool read_run(Database *db, Notice *notice, const Caller *owner, Error *error) {
+    const Channel *channel = notice->channel;
+    RunQuery query = {&notice->config, channel->is_for_owner ? owner : NULL, notice->run_id,
+                      .is_dts_only = channel->is_dts_only};
     Buffer text = {0};
-    if (run_append(db, &query, &text, error) && !(notice->run = json_loads(buffer_string(&text), 0, NULL)))
-        error_set(error, ERROR_SYSTEM, "The stored record of the run %s is damaged.", notice->run_id);
+    bool ok = run_append(db, &query, &text, error) &&
+              coverage_list_failing(db, notice->config.id, &notice->failing_periods, error);
+    notice->run = stored_object(buffer_string(&text));
     buffer_free(&text);
-    return notice->run;
+    return ok;
 }
 
-static bool take_notice(const DbRows *rows, Notice *notice, Error *error) {
+/* Returns whether it makes sense. */
+static bool take_notice(const DbRows *rows, Notice *notice) {
     for (const Channel *const *channel = CHANNELS; *channel; channel++)
         if (strcmp((*channel)->kind, row_text(rows, 0)) == 0)
             notice->channel = *channel;
-    notice->arrival = row_text(rows, 6) ? json_loads(row_text(rows, 6), 0, NULL) : NULL;
-    if (!notice->channel || !(row_text(rows, 4) || notice->arrival))
-        return FAIL(error, ERROR_SYSTEM, "The stored record of the notification %s is damaged.", notice->id);
-    notice->event = (NoticeEvent)row_integer(rows, 1);
+    int64_t event = row_integer(rows, 1);
+    if (!notice->channel || event < EVENT_SUCCEEDED || event > EVENT_FILE_ARRIVED)
+        return false;
+    notice->event = (NoticeEvent)event;
     notice->create_time = row_integer(rows, 2);
     notice->attempts = row_integer(rows, 3);
-    notice->run_id = arena_string(&notice->arena, row_text(rows, 4));
-    return config_load(rows->db, row_text(rows, 5), &notice->config, error) &&
-           (!notice->run_id || read_run(rows->db, notice, error)) &&
-           DB_TEXT(rows->db, &notice->arena, &notice->owner_email, error, "SELECT email FROM users WHERE name = ?",
-                   TEXT(notice->config.owner));
+    if (event_is_of_run(notice->event))
+        notice->run_id = arena_string(&notice->arena, row_text(rows, 4));
+    else
+        notice->arrival = stored_object(row_text(rows, 6));
+    return (notice->run_id || notice->arrival) && notice->attempts >= 0 && time_is_in_range(notice->create_time);
+}
+
+static bool read_subject(Database *db, const char *config_id, Notice *notice, Error *error) {
+    Caller owner;
+    if (!config_load(db, config_id, &notice->config, error) ||
+        !user_as_caller(db, notice->config.owner, &notice->arena, &owner, error))
+        return false;
+    notice->owner_email = owner.email;
+    return !notice->run_id || read_run(db, notice, &owner, error);
+}
+
+/* It would otherwise stand at the head of its line for ever. */
+static bool give_up(Database *db, const char *id, Error *error) {
+    Error damage;
+    error_set(&damage, ERROR_NOT_FOUND, "The stored record of the notification %s is damaged.", id);
+    if (!DB_RUN(db, error, "UPDATE notifications SET state = ?, due_time = NULL, last_error = ? WHERE id = ?",
+                TEXT(DELIVERY_STATE_NAMES[DELIVERY_FAILED]), TEXT(damage.message), TEXT(id)))
+        return false;
+    if (db_changes(db))
+        event_log_error("notification_failed", NULL, &damage);
+    *error = damage;
+    return false;
 }
 
 bool outbox_read(Database *db, const char *id, Notice *notice, Error *error) {
@@ -78,9 +107,13 @@ bool outbox_read(Database *db, const char *id, Notice *notice, Error *error) {
     DbRows rows = DB_SELECT(
         db, "SELECT kind, event, create_time, attempts, run_id, config_id, arrival FROM notifications WHERE id = ?",
         TEXT(id));
-    bool ok = db_next(&rows) ? take_notice(&rows, notice, error)
-                             : FAIL(error, ERROR_NOT_FOUND, "Not found: Notification %s.", id);
-    return db_finish(&rows, error) && ok;
+    bool is_sound = db_next(&rows) && take_notice(&rows, notice);
+    const char *config_id = is_sound ? arena_string(&notice->arena, row_text(&rows, 5)) : NULL;
+    if (!db_finish(&rows, error))
+        return false;
+    if (is_sound && read_subject(db, config_id, notice, error))
+        return true;
+    return (!is_sound || error->class == ERROR_NOT_FOUND) && give_up(db, id, error);
 }
 
 static DeliveryState judge(const Notice *notice, const Error *failure, int64_t now) {

@@ -19,7 +19,8 @@ MUST_CHECK bool outbox_add_arrival(Database *db, const Config *config, NoticeEve
 /* Appends the id and server of each notification that is due and first in its line, the oldest first. */
 MUST_CHECK bool outbox_find_due(Database *db, int64_t now, json_t *array, Error *error);
 
-/* Fills in a zeroed notice, except its link. Fails with ERROR_NOT_FOUND if the run has been deleted. */
+/* Fills in a zeroed notice, except its link. Fails with ERROR_NOT_FOUND if the run has been deleted, or if the
+ * notification is damaged, which is then FAILED. */
 MUST_CHECK bool outbox_read(Database *db, const char *id, Notice *notice, Error *error);
 
 /* Stores, logs and counts what came of an attempt. `failure` is NULL if it was delivered. */

@@ -8,6 +8,7 @@
 #include "data/json_tree.h"
 #include "transfer/allowed.h"
 #include "transfer/arrivals.h"
+#include "transfer/coverage.h"
 #include "transfer/notify/channel.h"
 
 #define URL_FIELD "notificationWebhook.url"
@@ -50,6 +51,9 @@ static void append_for_slack(Buffer *out, const char *text) {
 }
 
 static const char *describe_cause(Notice *notice) {
+    if (notice->event == EVENT_SUCCEEDED && notice->failing_periods)
+        return arena_printf(&notice->arena, "It is still failing, in the period of %s.",
+                            tree_text(json_array_get(notice->failing_periods, 0), "runTime"));
     if (notice->event != EVENT_FILE_OVERDUE)
         return tree_text(notice->run, "errorStatus.message");
     return arena_printf(&notice->arena, "It expects one within %s, so by %s.",
@@ -63,10 +67,10 @@ static const char *write_body(Notice *notice) {
     append_for_slack(&text,
                      arena_printf(&notice->arena, "The transfer \"%s\" %s.%s%s\n%s", name, EVENTS[notice->event].words,
                                   cause ? " " : "", cause ? cause : "", notice->link));
-    json_t *body =
-        json_pack("{so sb ss ss ss so sO* sO*}", "text", tree_string(buffer_string(&text)), "mrkdwn", false, "event",
-                  EVENTS[notice->event].name, "transfer", config_name(&notice->config), "displayName", name, "link",
-                  tree_string(notice->link), "run", notice->run, "arrival", notice->arrival);
+    json_t *body = json_pack("{so sb ss ss ss so sO* sO* sO*}", "text", tree_string(buffer_string(&text)), "mrkdwn",
+                             false, "event", EVENTS[notice->event].name, "transfer", config_name(&notice->config),
+                             "displayName", name, "link", tree_string(notice->link), "run", notice->run, "arrival",
+                             notice->arrival, FAILING_PERIODS, notice->failing_periods);
     const char *dumped = tree_dump(body, &notice->arena);
     json_decref(body);
     buffer_free(&text);

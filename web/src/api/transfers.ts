@@ -37,6 +37,9 @@ export interface Transfer extends TransferFields {
   lastFileTime?: string;
   fileDueTime?: string;
   fileOverdue?: boolean;
+  failingPeriods?: { runTime: string; path: string }[];
+  /** Set if its stored record is damaged. */
+  error?: { message: string };
   ownerInfo?: { email: string };
 }
 
@@ -105,6 +108,10 @@ export function updateTransfer(key: TransferKey, fields: Partial<Transfer>): Pro
 
 export function deleteTransfer(key: TransferKey): Promise<unknown> {
   return call("DELETE", transferPath(key));
+}
+
+export function dismissPeriod(key: TransferKey, runTime: string): Promise<unknown> {
+  return post(`${ownTransferPath(key)}:dismissPeriod`, { runTime });
 }
 
 export function dataSource(project: string): Resource<{ parameters: Parameter[] }> {

@@ -26,8 +26,9 @@ function Control({ parameter, wide, hint }: ControlProps) {
     error: errors[paramId],
     wide,
   };
-  // Back at its default, a parameter is unset again.
-  const choose = (value: string) => setParameter(paramId, value === defaultValue ? "" : value);
+  // Back at its default, a parameter is unset again. The disposition is not, since the API and dray mk differ on that.
+  const isDefault = (value: string) => value === defaultValue && paramId !== "write_disposition";
+  const choose = (value: string) => setParameter(paramId, isDefault(value) ? "" : value);
   if (parameter.type === "BOOLEAN")
     return <CheckField {...common} value={isTrue(typed || defaultValue)} onChange={(on) => choose(String(on))} />;
   if (allowedValues) {

@@ -27,7 +27,7 @@ export const NEW_DRAFT: Draft = {
   schedule: USUAL_SCHEDULE,
   location: "uri",
   access: "keys",
-  params: {},
+  params: { write_disposition: "APPEND_NEW" },
   failureEmail: false,
   topic: "",
   webhookUrl: "",
@@ -89,6 +89,8 @@ export function applies({ paramId, group }: Parameter, { location, access, param
       return false; // the choice of access sets it
     case "merge_keys":
       return params.write_disposition?.toUpperCase() === "MERGE";
+    case "allow_empty":
+      return /^(WRITE_TRUNCATE|REPLACE_FILE)$/i.test(params.write_disposition ?? "") || isTrue(params.remove_deleted);
     case "ignore_unknown_values":
       return isDelimited || isJson;
     default:

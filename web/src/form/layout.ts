@@ -11,6 +11,7 @@ export const LOADING_FIELDS = [
   "decimal_target_types",
   "ignore_unknown_values",
   "remove_deleted",
+  "allow_empty",
 ];
 export const CSV_FIELDS = ["field_delimiter", "skip_leading_rows", "allow_quoted_newlines", "allow_jagged_rows"];
 

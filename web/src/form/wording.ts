@@ -35,8 +35,9 @@ const WORDING: Partial<Record<string, Partial<Wording>>> = {
   file_format: { hint: "TXT is any delimited text.", choices: { "": "Detect for each file" } },
   write_disposition: {
     label: "When a file changes",
-    hint: "New files are added in every case.",
+    hint: "New files are added in every case. A rewritten file may be a correction or the next delivery: replace its rows for the first, and append them for the second.",
     choices: {
+      APPEND_NEW: "Set it aside, and ask",
       WRITE_APPEND: "Append its rows again",
       REPLACE_FILE: "Replace that file's rows",
       WRITE_TRUNCATE: "Reload the whole table on every run",
@@ -47,6 +48,18 @@ const WORDING: Partial<Record<string, Partial<Wording>>> = {
   remove_deleted: {
     label: "Remove the rows of deleted files",
     hint: "When a file leaves the bucket, the next run erases its rows.",
+  },
+  allow_empty: {
+    label: "Allow empty files to erase rows",
+    hint: "Also a source without files. Otherwise such a run stops, and the rows stay.",
+  },
+  moved_from: {
+    label: "The store has moved from",
+    hint: "Only if a run asks: the earlier endpoint (or aws) if the bucket has moved, or none if this is another bucket.",
+  },
+  lookback: {
+    placeholder: "The period before",
+    hint: "For a dated URI: how far back each run also looks for late files, such as 3d.",
   },
   max_bad_records: {
     label: "Errors allowed",

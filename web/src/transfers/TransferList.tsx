@@ -27,6 +27,7 @@ export function TransferBadge({ transfer }: { transfer: Transfer }) {
   return (
     <div class="row badges">
       <Badge state={transfer.disabled ? "disabled" : (transfer.state ?? "not run yet")} />
+      {transfer.failingPeriods && <Badge state="period_failing" />}
       {transfer.fileOverdue && <Badge state="file_overdue" />}
     </div>
   );

@@ -10,6 +10,7 @@ import { Failure, LoadStatus, Notice, PendingPage } from "../ui/Notice";
 import { Facts, Page } from "../ui/Page";
 import { BackfillDialog } from "./BackfillDialog";
 import { describeSchedule, describeSource, describeTable, tableTemplate } from "./describe";
+import { FailingPeriods } from "./FailingPeriods";
 import { isUnderWay, TransferBadge } from "./TransferList";
 import { TransferTabs } from "./TransferTabs";
 
@@ -91,6 +92,7 @@ export function TransferPage({ transferKey, tab }: { transferKey: TransferKey; t
     >
       <Failure error={action.error} />
       <LoadStatus of={loaded} />
+      {transfer.error && <Notice tone="bad">{transfer.error.message}</Notice>}
       {transfer.fileOverdue && (
         <Notice tone="warning">
           No new file has come within {transfer.expectFileWithin}. One was due by {formatTime(transfer.fileDueTime)}.
@@ -107,6 +109,7 @@ export function TransferPage({ transferKey, tab }: { transferKey: TransferKey; t
           Owner: transfer.ownerInfo?.email,
         }}
       />
+      <FailingPeriods transfer={transfer} transferKey={transferKey} onChanged={onChanged} />
       <TransferTabs transfer={transfer} transferKey={transferKey} tab={tab} changes={changes} />
     </Page>
   );

@@ -14,6 +14,7 @@ const TONES: Record<string, string> = {
   archived: "warning",
   file_overdue: "warning",
   failed: "bad",
+  period_failing: "bad",
   error: "bad",
   set_aside: "bad",
   unreadable: "bad",

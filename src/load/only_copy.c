@@ -1,0 +1,55 @@
+#include "load/only_copy.h"
+
+#include "dest/catalog.h"
+#include "dest/ledger_format.h"
+#include "dest/sql.h"
+#include "load/upkeep.h"
+
+static bool check_whole(const TableState *table, Error *error) {
+    ResetPlan loss = {table->id, .deleted_sources = table->deleted_sources, .adopted_rows = table->adopted_rows};
+    return table->is_view || !table->has_rows || reset_check_sources(&loss, error);
+}
+
+/* Adopted rows lie in no partition, unless the warehouse has given them one. */
+static bool check_partition(const OpenTable *table, Error *error) {
+    const TableState *state = &table->state;
+    int64_t time = table->address.partition_time, deleted = 0, adopted = 0;
+    if (state->deleted_sources &&
+        !sql_read_integers(table->destination, &deleted, 1, error,
+                           "SELECT count(source_state) FROM _dray.files WHERE table_id = %L AND state = 'loaded'"
+                           " AND partition_time = %Z",
+                           state->id, time))
+        return false;
+    if (state->adopted_rows &&
+        !sql_read_integers(table->destination, &adopted, 1, error,
+                           "SELECT count(*) FROM %T WHERE _src_file = " ADOPTED_FILE_ID " AND _PARTITIONTIME = %Z",
+                           state->name, time))
+        return false;
+    ResetPlan loss = {state->id, .deleted_sources = (uint64_t)deleted, .adopted_rows = (uint64_t)adopted};
+    return reset_check_sources(&loss, error) || LOCATE(error, "In the partition %s, ", table->address.suffix);
+}
+
+bool only_copy_check_table(const OpenTable *table, Error *error) {
+    if (table->address.names_partition && table->state.has_rows && !table->state.is_view)
+        return check_partition(table, error);
+    return check_whole(&table->state, error);
+}
+
+static bool gather_table(void *names, const Text *values, size_t count, Error *error) {
+    (void)count, (void)error;
+    if (strcmp(values[1].data, "VIEW") != 0)
+        buffer_append(names, values[0].data, values[0].size + 1);
+    return true;
+}
+
+bool only_copy_check_dataset(Destination *destination, const char *dataset, Error *error) {
+    Buffer names = {0};
+    TableState table = {0};
+    bool ok = catalog_list_tables(destination, dataset, &(RowSink){.row = gather_table, .context = &names}, error);
+    for (size_t at = 0; ok && at < names.size; at += strlen(names.data + at) + 1)
+        ok = destination->driver->read_state(destination, (TableName){dataset, names.data + at}, &table, error) &&
+             check_whole(&table, error);
+    table_state_free(&table);
+    buffer_free(&names);
+    return ok;
+}
