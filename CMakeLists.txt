@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(dray VERSION 0.1.0 LANGUAGES C CXX)
+project(dray VERSION 0.2.0 LANGUAGES C CXX)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 20)
