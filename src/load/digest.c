@@ -10,6 +10,9 @@
 #define POLYNOMIAL UINT64_C(0xC96C5795D7870F42)
 #define X_TO_THE(power) (UINT64_C(1) << (63 - (power)))
 
+/* Reading so much again, between two gaps, costs less than another request. */
+#define MAX_READ_TWICE (256 * KIB)
+
 uint64_t digest_extend(uint64_t crc, const void *bytes, size_t size) {
     return crc64_ecma_refl(crc, bytes, size);
 }
@@ -104,14 +107,14 @@ void digest_add_head(DigestBuilder *builder, uint64_t crc, uint64_t size) {
 bool digest_find_missing(DigestBuilder *builder, uint64_t limit, Range *missing, Digest *digest) {
     pthread_mutex_lock(&builder->lock);
     const Range *ranges = builder->locked.ranges;
-    uint64_t start = builder->locked.count && ranges[0].start == 0 ? ranges[0].end : 0;
-    *missing = (Range){start, start + MIN(limit, builder->size - start)};
-    bool has_gap = start < builder->size;
-    size_t last = find_range(builder, missing->end);
-    if (!has_gap)
+    size_t count = builder->locked.count, next = count && ranges[0].start == 0;
+    uint64_t start = next ? ranges[0].end : 0;
+    while (next < count && ranges[next].end - ranges[next].start < MAX_READ_TWICE && ranges[next].end - start < limit)
+        next++;
+    uint64_t end = next < count ? ranges[next].start : builder->size;
+    *missing = (Range){start, start + MIN(limit, end - start)};
+    if (start == builder->size)
         *digest = digest_of_crc(builder->locked.crc);
-    else if (last < builder->locked.count)
-        missing->end = MIN(missing->end, ranges[last].start);
     pthread_mutex_unlock(&builder->lock);
-    return has_gap;
+    return start < builder->size;
 }

@@ -105,8 +105,7 @@ class OrcFile : public FileReader {
         for (uint64_t i = 0; i < reader.getNumberOfStripes(); i++) {
             auto stripe = reader.getStripe(i);
             add_part(stripe->getNumberOfRows());
-            stripes_.push_back(
-                {stripe->getOffset() + stripe->getIndexLength(), stripe->getDataLength() + stripe->getFooterLength()});
+            stripes_.push_back({stripe->getOffset(), stripe->getLength()});
             total += part_rows[i];
         }
         if (total != reader.getNumberOfRows())

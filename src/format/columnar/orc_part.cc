@@ -35,12 +35,13 @@ class SourceStream : public orc::InputStream {
     std::string name_ = "the object";
 };
 
-/* Tells the source what will be read. The streams of a large stripe are known only from its footer. */
+/* Tells the source what will be read. The streams of a large stripe are known only from its footer. A small one comes
+ * with its index, for which the object's digest would take another request. */
 void survey(const orc::StripeInformation &stripe, uint64_t block_size, Source *source) {
     uint64_t data = stripe.getOffset() + stripe.getIndexLength();
     Extent footer = {data + stripe.getDataLength(), stripe.getFooterLength()};
-    bool is_small = stripe.getDataLength() + footer.size <= SOURCE_BUDGET;
-    std::vector<Extent> extents = {is_small ? Extent{data, stripe.getDataLength() + footer.size} : footer};
+    bool is_small = stripe.getLength() <= SOURCE_BUDGET;
+    std::vector<Extent> extents = {is_small ? Extent{stripe.getOffset(), stripe.getLength()} : footer};
     source->expect(source, extents.data(), extents.size());
     check_footer_size(source, footer, block_size);
     if (is_small)
