@@ -83,6 +83,15 @@ def test_damaged_runs_stop_no_other(dray, s3, serve):
     assert len(service.admin.get(OVERVIEW)["transfers"][0]["recentRuns"]) == len(changes) + 1
 
 
+@pytest.mark.sqlite
+def test_a_run_whose_transfer_is_missing_stops_no_other(dray, s3, serve):
+    service = serve()
+    lost, healthy = service.transfer("s3://acme/none/*", "u"), service.transfer("s3://acme/a*", **DAILY)
+    damage(dray, "runs", lost.run()["name"], "config_id = 'junk', state = 2, end_time = NULL")
+    service.advance(hours=3)
+    assert healthy.await_runs(1)[0]["state"] == "SUCCEEDED"
+
+
 @pytest.mark.parametrize("change", ["kind = 'junk'", "event = 99", "run_id = NULL, arrival = '{'", "server = ''"])
 def test_a_damaged_notification_holds_up_no_other(dray, s3, serve, change):
     with Receiver() as hook:

@@ -26,13 +26,15 @@ typedef struct Steps {
     bool has_failed, is_out_of_reach;
 } Steps;
 
-static void note_step(Steps *steps, bool ok) {
+/* Returns `ok`. */
+static bool note_step(Steps *steps, bool ok) {
     if (ok)
-        return;
+        return true;
     if (!steps->has_failed)
         *steps->first = steps->latest;
     steps->has_failed = true;
     steps->is_out_of_reach |= steps->latest.retry;
+    return false;
 }
 
 /* While the database is out of reach, each further step would only wait for it again. */
@@ -142,7 +144,7 @@ static bool make_pass(Scheduler *scheduler, Error *error) {
     Service *service = scheduler->service;
     Database *db = scheduler->db;
     int64_t now = service_now(service);
-    bool has_ticks = false, has_old_runs = false, has_news = false;
+    bool has_fired = false, has_ticks = false, has_old_runs = false, has_news = false;
     Steps steps = {.first = error};
     note_step(&steps, tend_workers(scheduler, &steps.latest));
     if (may_go_on(&steps))
@@ -150,7 +152,7 @@ static bool make_pass(Scheduler *scheduler, Error *error) {
     if (may_go_on(&steps))
         note_step(&steps, listeners_tend(&scheduler->listeners, service, db, &steps.latest));
     if (may_go_on(&steps))
-        note_step(&steps, ticks_fire(db, now, &has_ticks, &steps.latest));
+        has_fired = note_step(&steps, ticks_fire(db, now, &has_ticks, &steps.latest));
     if (may_go_on(&steps) && !has_ticks)
         note_step(&steps, start_runs(scheduler, now, &steps.latest));
     if (may_go_on(&steps) && !has_ticks)
@@ -159,7 +161,7 @@ static bool make_pass(Scheduler *scheduler, Error *error) {
         note_step(&steps, runs_purge(db, now, &has_old_runs, &steps.latest));
     if (has_ticks || has_old_runs || has_news)
         service_wake(service);
-    else if (!steps.has_failed)
+    else if (has_fired)
         service->metrics.scheduled_until = now;
     return !steps.has_failed;
 }
