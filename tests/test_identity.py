@@ -167,6 +167,15 @@ def test_a_change_of_permissions_is_no_new_version(dray, load_files, tmp_path):
     assert dray.json("undo", "d.t", run="last")["will_load_again"] == 1
 
 
+def test_an_adopted_file_is_known_by_its_bytes_from_the_first_run_on(dray, tmp_path):
+    write_at(tmp_path / "a.csv", numbers(1), 1000)
+    dray.run("query", "CREATE SCHEMA d; CREATE TABLE d.t AS SELECT 1::BIGINT AS n")
+    dray.run("adopt", f"{tmp_path}/*", "d.t", "--before=1970-01-02")
+    for change in lambda path: path.chmod(0o600), lambda path: path.touch():
+        change(tmp_path / "a.csv")
+        assert dray.report(f"{tmp_path}/*", write_disposition="WRITE_APPEND") == {"already_loaded": 1}
+
+
 @pytest.fixture
 def other_s3():
     with FakeS3() as server:

@@ -124,6 +124,9 @@ static bool next_entries(void *context, Batch *batch, Error *error) {
     for (Text record;
          batch->rows < batch->row_limit && (ok = sorter_next(adoption->objects, &record, error)) && record.data;) {
         Object object = unpack_object(&record);
+        /* Without its detail, so that the first run reads a local file for its digest. */
+        if (!run->store->address)
+            object.etag = arena_text(&arena, text_between(object.etag, strchrnul(object.etag, ETAG_DETAIL)));
         FileEntry entry = {adoption->next_id++,
                            run->selector.store.bucket,
                            object.key,

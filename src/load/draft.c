@@ -73,6 +73,8 @@ static bool declare(Draft *draft, size_t index, const Field *declared, Error *er
     error_set(error, ERROR_TABLE, "Column %s of %s cannot become %s: values that it holds would change.", current->name,
               table, buffer_string(&type));
     buffer_free(&type);
+    if (spelling_is_at_stake(current, declared))
+        return ADVISE(error, "Load into a new table, or change the column yourself.");
     return ADVISE(error, "To load every object again with that type, run: dray reset %s", table);
 }
 

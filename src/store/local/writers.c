@@ -4,20 +4,29 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/memory.h"
 
 #define QUIET_TIME MICROS_PER_SECOND
 
-/* Where the kernel does not tell of writers, as for another user's file. */
+/* Where the kernel does not tell of writers, as for another user's file or a remote one. */
 #define QUIET_TIME_UNSEEN (30 * MICROS_PER_SECOND)
 
 typedef enum Writers { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } Writers;
 
+/* These refuse a lease whenever their server has not delegated the file. */
+static bool is_remote(int descriptor) {
+    static const uint32_t NFS = 0x6969, CIFS = 0xFF534D42, SMB2 = 0xFE534D42;
+    struct statfs system;
+    uint32_t type = fstatfs(descriptor, &system) == 0 ? (uint32_t)system.f_type : 0;
+    return type == NFS || type == CIFS || type == SMB2;
+}
+
 /* The kernel grants a read lease only while nobody writes. It announces a later writer with a signal, which must be one
  * that does not end the process. */
 static Writers find_writers(int descriptor) {
-    if (fcntl(descriptor, F_SETSIG, SIGURG) != 0)
+    if (is_remote(descriptor) || fcntl(descriptor, F_SETSIG, SIGURG) != 0)
         return WRITERS_UNKNOWN;
     if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
         return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
