@@ -101,3 +101,23 @@ def test_all_of_it_works_on_a_transfer(dray, service, bucket):
     assert dray.json("undo", run["name"])["will_load_again"] == 1
     assert dray.json("adopt", transfer.name, before="2100-01-01")["adopted"] == 1
     assert transfer.run()["counters"]["files"] == 0
+
+
+def test_many_rejects_are_replayed_in_bulk_each_once(dray, load_files):
+    """Runs of both kinds, and then more of both by turns than one commit names."""
+    rows = 70_000
+
+    def value(n):
+        stays = n % 5000 == 0 if n < 30_000 else n % 2
+        return "1" if n % 1000 == 1 else f"x{n}" if stays else f"{n}.5"
+
+    text = "id,v\n" + "".join(f"{n},{value(n)}\n" for n in range(rows))
+    load_files(text, schema="id:INT64,v:INT64", max_bad_records=rows)
+    staying = [n for n in range(rows) if value(n).startswith("x")]
+    report = dray.json("rejects", "d.t", "--replay", code=None, column_types="v:FLOAT64", max_rows=3)
+    assert (report["replayed"], report["remaining"]) == (rows - 70 - len(staying), len(staying))
+    assert [reject["line"] for reject in report["rejects"]] == [n + 2 for n in staying[:3]]
+    assert dray.query("SELECT src_row - 1 FROM _dray.rejects ORDER BY 1") == [(str(n),) for n in staying]
+    right = "SELECT count(DISTINCT id), count(*) FROM d.t WHERE _src_row = id + 1 AND v IN (1, id + 0.5)"
+    assert dray.query(right) == [(str(rows - len(staying)),) * 2]
+    assert dray.query("SELECT row_count, bad_records FROM _dray.files") == [(str(dray.count()), str(len(staying)))]

@@ -20,6 +20,10 @@ void batch_init(Batch *batch, const Schema *schema);
 void batch_clear(Batch *batch);
 void batch_free(Batch *batch);
 
+/* Appends copies of the other's rows, which must fit, without their ordinals and absences. Returns how many bytes of
+ * text they hold. */
+size_t batch_append(Batch *batch, const Batch *other);
+
 /* Whether the row's record lacks a column that has a default, as opposed to having a null in it. */
 static inline bool *batch_is_absent(const Batch *batch, size_t row, size_t column) {
     return &batch->absent[row * batch->column_count + column];

@@ -5,8 +5,9 @@
 #include "dest/merge.h"
 #include "dest/sql.h"
 
-/* A page is one commit, whose statements name each of its objects and rows. */
-#define PAGE_ROWS 10000
+/* A page is one commit, whose statements name each of its objects. */
+#define MIN_PAGE_ROWS 10000
+#define MAX_PAGE_ROWS 160000
 #define PAGE_FILES 200
 #define PAGE_BYTES (32 * MIB)
 
@@ -53,18 +54,33 @@ static bool add_reject(void *context, const Text *values, size_t count, Error *e
     return true;
 }
 
+/* The page's end is found first, so that only its own rejects are joined and sorted with their bytes. */
 bool reject_page_read(Destination *destination, const char *table_id, int64_t file_id, int64_t row, RejectPage *page,
                       Error *error) {
+    int64_t most = (int64_t)MIN(MAX(2 * page->count, MIN_PAGE_ROWS), MAX_PAGE_ROWS), last[2];
     reject_page_free(page);
-    return sql_read(
-               destination, &(RowSink){.row = add_reject, .context = page}, error,
-               "SELECT r.file_id, r.src_row, r.line, r.key, r.\"raw\", r.layout, r.column_name, f.bucket,"
-               " f.modified, f.partition_time, c.settings, r.reason, f.run_id FROM _dray.rejects r JOIN _dray.files f"
-               " ON f.file_id = r.file_id JOIN _dray.commits c ON c.load_id = f.load_id"
-               " WHERE r.table_id = %L AND f.state = 'loaded' AND NOT f.is_adopted"
-               " AND (r.file_id > %I OR (r.file_id = %I AND r.src_row > %I)) ORDER BY 1, 2 LIMIT %I",
-               table_id, file_id, file_id, row, (int64_t)PAGE_ROWS) ||
-           error->class == ERROR_NONE;
+    Buffer range = {0};
+    sql_append(&range,
+               "r.table_id = %L AND r.file_id >= %I AND (r.file_id > %I OR r.src_row > %I) AND r.file_id IN"
+               " (SELECT file_id FROM _dray.files WHERE state = 'loaded' AND bad_records > 0 AND NOT is_adopted)",
+               table_id, file_id, file_id, row);
+    bool ok =
+        sql_read_integers(destination, last, COUNT_OF(last), error,
+                          "SELECT r.file_id, r.src_row FROM _dray.rejects r WHERE %S ORDER BY 1, 2 LIMIT 1 OFFSET %I",
+                          buffer_string(&range), most - 1);
+    if (last[0])
+        sql_append(&range, " AND r.file_id <= %I AND (r.file_id < %I OR r.src_row <= %I)", last[0], last[0], last[1]);
+    if (last[0] && last[0] == file_id)
+        sql_append(&range, " AND r.src_row BETWEEN %I AND %I", row, last[1]);
+    ok = ok && (sql_read(destination, &(RowSink){.row = add_reject, .context = page}, error,
+                         "SELECT r.file_id, r.src_row, r.line, r.key, r.\"raw\", r.layout, r.column_name, f.bucket,"
+                         " f.modified, f.partition_time, c.settings, r.reason, f.run_id FROM _dray.rejects r"
+                         " JOIN _dray.files f ON f.file_id = r.file_id JOIN _dray.commits c ON c.load_id = f.load_id"
+                         " WHERE %S ORDER BY 1, 2",
+                         buffer_string(&range)) ||
+                error->class == ERROR_NONE);
+    buffer_free(&range);
+    return ok;
 }
 
 void reject_page_free(RejectPage *page) {
@@ -78,21 +94,34 @@ typedef struct Replayed {
     Buffer ids, counts, rows;
 } Replayed;
 
+/* The rejects are all of one object's between two rows. Of those replayed and the others, the fewer are named. */
+static void append_replayed_rows(const StoredReject *rejects, size_t count, size_t replayed, Buffer *sql) {
+    bool names_replayed = replayed < count - replayed;
+    sql_append(sql, "(file_id = %I AND src_row BETWEEN %I AND %I", rejects->entry.file_id, rejects->entry.row,
+               rejects[count - 1].entry.row);
+    const char *before = names_replayed ? " AND src_row IN (" : " AND src_row NOT IN (";
+    for (size_t i = 0; i < count; i++) {
+        if (rejects[i].is_replayed == names_replayed) {
+            sql_append(sql, "%S%I", before, rejects[i].entry.row);
+            before = ",";
+        }
+    }
+    buffer_append_string(sql, replayed < count ? "))" : ")");
+}
+
 /* Takes one object's rejects, and returns where the next one's begin. */
 static size_t add_object(const RejectPage *page, size_t first, Replayed *replayed) {
-    int64_t id = page->rejects[first].entry.file_id, count = 0;
-    Buffer rows = {0};
-    for (; first < page->count && page->rejects[first].entry.file_id == id; first++)
-        if (page->rejects[first].is_replayed)
-            sql_append(&rows, count++ ? ",%I" : "%I", page->rejects[first].entry.row);
+    int64_t id = page->rejects[first].entry.file_id;
+    size_t end = first, count = 0;
+    for (; end < page->count && page->rejects[end].entry.file_id == id; end++)
+        count += page->rejects[end].is_replayed;
     if (count) {
-        sql_append(&replayed->rows, "%S(file_id = %I AND src_row IN (%S))", replayed->ids.size ? " OR " : "", id,
-                   buffer_string(&rows));
-        sql_append(&replayed->counts, " WHEN %I THEN %I", id, count);
+        buffer_append_string(&replayed->rows, replayed->ids.size ? " OR " : "");
+        append_replayed_rows(page->rejects + first, end - first, count, &replayed->rows);
+        sql_append(&replayed->counts, " WHEN %I THEN %I", id, (int64_t)count);
         sql_append(&replayed->ids, replayed->ids.size ? ",%I" : "%I", id);
     }
-    buffer_free(&rows);
-    return first;
+    return end;
 }
 
 bool reject_page_settle(Destination *destination, const Commit *commit, void *context, Error *error) {
@@ -104,8 +133,8 @@ bool reject_page_settle(Destination *destination, const Commit *commit, void *co
     bool ok = sql_run(destination, error,
                       "UPDATE _dray.files SET row_count = row_count + CASE file_id%S END,"
                       " bad_records = bad_records - CASE file_id%S END WHERE file_id IN (%S);"
-                      "DELETE FROM _dray.rejects WHERE %S",
-                      counts, counts, ids, buffer_string(&replayed.rows)) &&
+                      "DELETE FROM _dray.rejects WHERE file_id IN (%S) AND (%S)",
+                      counts, counts, ids, ids, buffer_string(&replayed.rows)) &&
               (!commit->merge_keys || merge_rows(destination, commit, ids, error));
     buffer_free(&replayed.ids);
     buffer_free(&replayed.counts);

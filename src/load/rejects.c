@@ -27,10 +27,12 @@ bool reject_walk_covers(const RejectWalk *walk, const StoredReject *reject, bool
 
 static bool read_page(RejectWalk *walk, Error *error) {
     Run *run = &walk->run;
+    if (!run_read_table(run, error))
+        return false;
+    if (run->table.exists && !run->table.was_dropped)
+        return reject_page_read(run->destination, run->table.id, walk->file_id, walk->row, &walk->page, error);
     reject_page_free(&walk->page);
-    return run_read_table(run, error) &&
-           (!run->table.exists || run->table.was_dropped ||
-            reject_page_read(run->destination, run->table.id, walk->file_id, walk->row, &walk->page, error));
+    return true;
 }
 
 static bool walk_table(RejectWalk *walk, const char *table_id, TakePage *take_page, void *context, Error *error) {
@@ -38,7 +40,7 @@ static bool walk_table(RejectWalk *walk, const char *table_id, TakePage *take_pa
     table_address_turn(&walk->run.address, table_id);
     for (walk->file_id = walk->row = 0; read_page(walk, error);) {
         if (!page->count)
-            return true;
+            return !walk->end_table || walk->end_table(context, error);
         if (take_page(context, error)) {
             walk->file_id = page->rejects[page->count - 1].entry.file_id;
             walk->row = page->rejects[page->count - 1].entry.row;

@@ -12,7 +12,8 @@ typedef struct RejectWalk {
     Run run; /* its table's state is from before the page was read, so a commit on it finds the rejects still there */
     RejectPage page;
     bool has_source;
-    int64_t file_id, row; /* of the last reject before the page */
+    bool (*end_table)(void *context, Error *error); /* after its last page; may be NULL */
+    int64_t file_id, row;                           /* of the last reject before the page */
 } RejectWalk;
 
 typedef bool TakePage(void *context, Error *error);
