@@ -85,6 +85,7 @@ bool destination_open(const DestinationOptions *options, Destination **destinati
     if (!destination_check_url(options->url, error) ||
         !find_driver(options->url)->open(options, strchr(options->url, ':') + 1, destination, error))
         return false;
+    (*destination)->cancel = options->cancel;
     if (options->access != ACCESS_LOAD || migrate_ledger(*destination, options->cancel, error))
         return true;
     destination_close(*destination);

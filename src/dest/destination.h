@@ -30,9 +30,10 @@ typedef struct DestinationOptions {
 
 typedef struct Destination {
     const struct DestinationDriver *driver;
-    Shard shard;     /* that works through it; set by its owner */
-    bool has_ledger; /* once that has been seen */
-    Buffer *script;  /* while it is set, dray's statements that give no rows are added to it, and not run */
+    const Cancel *cancel; /* that it was opened with */
+    Shard shard;          /* that works through it; set by its owner */
+    bool has_ledger;      /* once that has been seen */
+    Buffer *script;       /* while it is set, dray's statements that give no rows are added to it, and not run */
 } Destination;
 
 /* What a destination's URL says, for storing it. The strings are in an arena. */
@@ -139,6 +140,12 @@ typedef struct DestinationDriver {
     /* Whether every stored value of a column survives a change of its type. */
     bool (*can_convert)(Destination *destination, const TableState *state, const Field *from, const Field *to,
                         bool *survives, Error *error);
+
+    /* For a warehouse whose DELETE and UPDATE need memory for each row. They stand in for those of rows.h, or are NULL.
+     */
+    bool (*delete_rows)(Destination *destination, TableName table, const char *condition, Error *error);
+    bool (*update_rows)(Destination *destination, TableName table, const char *column, const char *value,
+                        const char *condition, Error *error);
 
     /* Gives `count` consecutive ids, greater than any in the ledger. */
     bool (*reserve_file_ids)(Destination *destination, size_t count, int64_t *first, Error *error);

@@ -10,6 +10,8 @@
 #include "dest/ledger.h"
 #include "dest/sql.h"
 
+#define MAX_READS 50
+
 static bool is_lineage(const char *name) {
     return strcasecmp(name, COLUMN_SRC_FILE) == 0 || strcasecmp(name, COLUMN_SRC_ROW) == 0 ||
            strcasecmp(name, COLUMN_PARTITION_TIME) == 0;
@@ -82,18 +84,31 @@ static bool read_once(Destination *destination, TableName name, const char *id, 
     return ledger_read_table(destination, state, error) && read_foreign_rows(destination, state, rows, error);
 }
 
+/* A state counts only if no commit came while it was read. Shards may commit that often, and then the conflict sends
+ * the caller to wait its turn. */
+static bool read_between_commits(Destination *destination, TableName name, const char *id, TableState *state,
+                                 Error *error) {
+    int64_t before, after;
+    if (!ledger_read_sequence(destination, id, &after, error))
+        return false;
+    for (int tries = 0; tries < MAX_READS; tries++) {
+        before = after;
+        if ((tries && !cancel_check(destination->cancel, error)) || !read_once(destination, name, id, state, error) ||
+            !ledger_read_sequence(destination, id, &after, error))
+            return false;
+        if (after == before)
+            return true;
+    }
+    error_set(error, ERROR_CONFLICT, "Other runs changed %s each of the %d times that it was read.", id, MAX_READS);
+    return ADVISE(error, "Try again once they have ended.");
+}
+
 bool table_read_state(Destination *destination, TableName name, TableState *state, Error *error) {
     char *id = string_printf("%s.%s", name.dataset, name.table);
     for (char *c = id; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    int64_t before, after = 0;
     bool ok = dialect_check_table(destination->driver->dialect, (TableName){name.dataset, NULL}, error) &&
-              ledger_read_sequence(destination, id, &after, error);
-    do {
-        before = after;
-        ok = ok && read_once(destination, name, id, state, error) &&
-             ledger_read_sequence(destination, id, &after, error);
-    } while (ok && after != before);
+              read_between_commits(destination, name, id, state, error);
     free(id);
     return ok;
 }
