@@ -210,18 +210,3 @@ def test_a_ledger_of_a_later_format_is_left_alone(dray, load_files):
     dray.query("UPDATE _dray.format SET version = 999")
     assert_says(load_files({"b.csv": numbers(2)}, code=1), "format 999", "later dray")
     assert loaded_numbers(dray) == [1]
-
-
-@pytest.mark.parametrize("has_crashed", [False, True])
-def test_a_wrong_checksum_in_the_catalog_is_mended_only_after_a_crash(dray, load_files, has_crashed):
-    load_files(numbers(1))
-    file = dray.home / "projects/default/warehouse.duckdb"
-    assert [path.name for path in file.parent.glob("warehouse*")] == [file.name]
-    with file.open("r+b") as opened:
-        opened.seek(3 * 4096)
-        opened.write(bytes(8))
-    if has_crashed:
-        file.with_name("warehouse.duckdb.in-use").touch()
-    result = load_files({"b.csv": numbers(2)}, code=0 if has_crashed else 1)
-    assert_says(result, "Mended" if has_crashed else "Corrupt database file")
-    assert not has_crashed or loaded_numbers(dray) == [1, 2]

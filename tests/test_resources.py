@@ -2,11 +2,14 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.bigquery import QUERIES, select
 from support.dray import READER
 from support.fake_s3 import refusal
 from support.samples import assert_says, loaded_numbers, numbers
+from support.service import eventually
 
 from tools import measure
 
@@ -59,3 +62,28 @@ def test_a_store_that_says_to_slow_down_gets_fewer_requests_at_once(dray, s3):
     dray.load("s3://acme/in/*")
     assert loaded_numbers(dray) == list(range(objects))
     assert len(s3.seen("get")) < 1.5 * objects
+
+
+def test_queries_that_take_all_memory_do_not_fail_a_run(dray, s3, serve):
+    """The query keeps most of the memory in a list, which DuckDB cannot spill, and then never ends."""
+    heavy = """SELECT count(*) FROM range(1000000000000000),
+               (SELECT list(repeat('x', 1000) || range) AS texts FROM range(45000))
+               WHERE length(texts[range % 7 + 1]) = range % 5"""
+    s3.put("acme", "a.csv", "n,note\n" + "".join(f"{n},{n * 7919:x}{'.' * 90}\n" for n in range(ROWS)))
+    service = serve(memory_limit="400MB", query_seconds=5)
+    transfer = service.transfer("s3://acme/*")
+    has_ended, replies = threading.Event(), []
+
+    def keep_querying():
+        while not has_ended.is_set():
+            replies.append(service.admin.send("POST", QUERIES, {"query": heavy}))
+
+    with ThreadPoolExecutor() as pool:
+        askers = [pool.submit(keep_querying) for _ in range(3)]
+        try:
+            eventually(lambda: "Out of Memory" in str(replies))
+            transfer.run()
+        finally:
+            has_ended.set()
+    assert not any(asker.exception() for asker in askers)
+    assert select(service.admin, "SELECT count(*) FROM d.t") == [(str(ROWS),)]

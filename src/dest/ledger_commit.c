@@ -6,6 +6,7 @@
 #include "data/schema_text.h"
 #include "dest/ledger.h"
 #include "dest/ledger_shards.h"
+#include "dest/rows.h"
 #include "dest/sql.h"
 
 /* Whether the catalog would give a field back as it is. */
@@ -95,11 +96,13 @@ bool ledger_retire_erased(Destination *destination, const Commit *commit, Error 
 bool commit_erase_rows(Destination *destination, const Commit *commit, Error *error) {
     if (!commit->before->has_rows)
         return true;
-    if (commit->erasure == ERASE_PARTITION)
-        return sql_run(destination, error, "DELETE FROM %T WHERE %N = %Z", commit->before->name, COLUMN_PARTITION_TIME,
-                       commit->partition_time);
-    return commit->erasure != ERASE_ROWS ||
-           sql_run(destination, error, "DELETE FROM %T WHERE TRUE", commit->before->name);
+    if (commit->erasure != ERASE_PARTITION)
+        return commit->erasure != ERASE_ROWS || rows_delete(destination, commit->before->name, "TRUE", error);
+    Buffer condition = {0};
+    sql_append(&condition, "%N = %Z", COLUMN_PARTITION_TIME, commit->partition_time);
+    bool ok = rows_delete(destination, commit->before->name, buffer_string(&condition), error);
+    buffer_free(&condition);
+    return ok;
 }
 
 /* A query for the entries in some states that precede this commit's for the same keys. */
@@ -126,10 +129,10 @@ static bool set_state(Destination *destination, const Commit *commit, const char
 static bool delete_from(Destination *destination, const char *table_id, const char *entries, Error *error) {
     CatalogEntry table = {0};
     bool has_lineage;
+    char *condition = string_printf("_src_file IN (SELECT file_id FROM (%s) AS earlier)", entries);
     bool ok = ledger_find_table(destination, table_id, &table, &has_lineage, error) &&
-              (!has_lineage ||
-               sql_run(destination, error, "DELETE FROM %T WHERE _src_file IN (SELECT file_id FROM (%S) AS earlier)",
-                       table.name, entries));
+              (!has_lineage || rows_delete(destination, table.name, condition, error));
+    free(condition);
     schema_free(&table.columns);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "dest/ledger_format.h"
+#include "dest/rows.h"
 #include "dest/sql.h"
 
 /* The names that these statements make up begin with _dray, so that none hides a column of the table. */
@@ -34,7 +35,8 @@ static void build_ranking(Merge *merge, const Commit *commit, const SqlDialect *
     TableName table = commit->before->name;
     sql_append(&merge->ranked,
                "SELECT _dray_t._src_file AS _dray_file, _dray_t._src_row AS _dray_row, _dray_is_contested,"
-               " rank() OVER (PARTITION BY %S ORDER BY _dray_f.modified DESC, _dray_f.key %S DESC,"
+               " rank() OVER (PARTITION BY %S ORDER BY coalesce(_dray_f.merge_time, _dray_f.modified) DESC,"
+               " _dray_f.key %S DESC,"
                " _dray_t._src_file DESC, _dray_t._src_row DESC) AS _dray_place FROM %T AS _dray_t",
                keys, dialect->by_bytes ? dialect->by_bytes : "", table);
     sql_append(&merge->ranked,
@@ -56,20 +58,25 @@ static bool count_losses(Destination *destination, Merge *merge, Error *error) {
 }
 
 static bool delete_losers(Destination *destination, const Commit *commit, Merge *merge, Error *error) {
-    return sql_run(destination, error,
-                   "DELETE FROM %T WHERE EXISTS (SELECT 1 FROM (%S) AS _dray_ranked"
-                   " WHERE _dray_place > 1 AND _dray_file = _src_file AND _dray_row = _src_row)",
-                   commit->before->name, buffer_string(&merge->ranked));
+    char *condition = string_printf("EXISTS (SELECT 1 FROM (%s) AS _dray_ranked"
+                                    " WHERE _dray_place > 1 AND _dray_file = _src_file AND _dray_row = _src_row)",
+                                    buffer_string(&merge->ranked));
+    bool ok = rows_delete(destination, commit->before->name, condition, error);
+    free(condition);
+    return ok;
 }
 
 /* They are older than any object's. Which object overrode which of them is not worth another scan. */
 static bool delete_adopted(Destination *destination, const Commit *commit, Merge *merge, const char *fresh,
                            Error *error) {
-    return sql_run(destination, error,
-                   "DELETE FROM %T WHERE _src_file = " ADOPTED_FILE_ID
-                   " AND EXISTS (SELECT 1 FROM (%S) AS _dray_keys WHERE %S);"
-                   "UPDATE _dray.files SET overrides_rows = TRUE WHERE file_id IN (%S) AND row_count > 0",
-                   commit->before->name, buffer_string(&merge->fresh_keys), buffer_string(&merge->matches), fresh);
+    char *condition =
+        string_printf("_src_file = " ADOPTED_FILE_ID " AND EXISTS (SELECT 1 FROM (%s) AS _dray_keys WHERE %s)",
+                      buffer_string(&merge->fresh_keys), buffer_string(&merge->matches));
+    bool ok = rows_delete(destination, commit->before->name, condition, error) &&
+              sql_run(destination, error,
+                      "UPDATE _dray.files SET overrides_rows = TRUE WHERE file_id IN (%S) AND row_count > 0", fresh);
+    free(condition);
+    return ok;
 }
 
 bool merge_rows(Destination *destination, const Commit *commit, const char *fresh, Error *error) {
@@ -89,11 +96,12 @@ bool merge_rows(Destination *destination, const Commit *commit, const char *fres
 }
 
 bool merge_mark_losers(Destination *destination, const char *entries, Error *error) {
-    return sql_run(
-        destination, error,
-        "UPDATE _dray.files SET merge_state = '" MERGE_DUE "' FROM (SELECT table_id AS won_in, max(modified) AS won_at"
-        " FROM _dray.files WHERE file_id IN (SELECT file_id FROM (%S) AS leaving) AND overrides_rows"
-        " AND row_count > merged_rows GROUP BY table_id) AS winners WHERE table_id = won_in AND modified <= won_at"
-        " AND merged_rows > 0 AND state = 'loaded' AND source_state IS NULL",
-        entries);
+    return sql_run(destination, error,
+                   "UPDATE _dray.files SET merge_state = '" MERGE_DUE "' FROM (SELECT table_id AS won_in,"
+                   " max(coalesce(merge_time, modified)) AS won_at"
+                   " FROM _dray.files WHERE file_id IN (SELECT file_id FROM (%S) AS leaving) AND overrides_rows"
+                   " AND row_count > merged_rows GROUP BY table_id) AS winners WHERE table_id = won_in"
+                   " AND coalesce(merge_time, modified) <= won_at"
+                   " AND merged_rows > 0 AND state = 'loaded' AND source_state IS NULL",
+                   entries);
 }

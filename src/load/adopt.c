@@ -3,8 +3,10 @@
 #include "base/pack.h"
 #include "data/json_tree.h"
 #include "data/moment.h"
+#include "data/name.h"
 #include "dest/catalog.h"
 #include "dest/ledger_commit.h"
+#include "dest/rows.h"
 #include "dest/sql.h"
 #include "load/commit.h"
 #include "load/comparison.h"
@@ -157,8 +159,8 @@ static bool stage_entries(Adoption *adoption, Error *error) {
 static bool mark_rows(Destination *destination, const Commit *commit, void *context, Error *error) {
     (void)context;
     const TableState *table = commit->before;
-    return sql_run(destination, error, "UPDATE %T SET _src_file = " ADOPTED_FILE_ID " WHERE _src_file IS NULL OR %B",
-                   table->name, !table->sequence) &&
+    return rows_update(destination, table->name, COLUMN_SRC_FILE, ADOPTED_FILE_ID,
+                       table->sequence ? "_src_file IS NULL" : "TRUE", error) &&
            (table->shape.has_lineage ||
             sql_run(destination, error,
                     "UPDATE _dray.files SET is_adopted = TRUE, row_count = 0, partition_time = %Z"

@@ -8,8 +8,9 @@
 #define BYTES_PER_THREAD MIB
 #define FILES_PER_THREAD 256
 
-/* Each of these keeps its findings in memory, and when there are many they mostly say the same. */
-#define MAX_SURVEYED_CHANGES 256
+/* A member that calls for another schema keeps its findings in memory: so much, and evidence for each column. */
+#define FINDINGS_MEMORY (16 * KIB)
+#define MAX_SURVEY_MEMORY (64 * MIB)
 
 typedef struct Slot {
     Reading *reading; /* NULL while the slot is free */
@@ -37,8 +38,8 @@ struct Feed {
         size_t next; /* the first member that has not been started */
         bool is_surprised, is_surveying;
         bool goes_one_by_one;
-        size_t changes; /* members that called for another schema */
-        Error failure;  /* of the whole run; ERROR_NONE until then */
+        size_t survey_memory; /* of the members that called for another schema */
+        Error failure;        /* of the whole run; ERROR_NONE until then */
     } locked;
 };
 
@@ -47,7 +48,7 @@ static bool start_next_member(Feed *feed, Slot *slot) {
     size_t *next = &feed->locked.next;
     while (*next < group->count && group->members[*next].is_excluded)
         ++*next;
-    if (*next == group->count || feed->locked.changes >= MAX_SURVEYED_CHANGES)
+    if (*next == group->count || feed->locked.survey_memory >= MAX_SURVEY_MEMORY)
         return false;
     *slot = (Slot){.reading = reading_new(feed->pass, *next), .index = *next};
     ++*next;
@@ -99,6 +100,10 @@ static bool take_slot(Feed *feed, const Lane *lane, const Batch *batch, Slot **s
     return ok;
 }
 
+static size_t findings_memory(const Findings *findings) {
+    return FINDINGS_MEMORY + findings->evidence_count * sizeof(Evidence) + findings->new_columns.count * sizeof(Field);
+}
+
 /* An object that fails before it has given a row is no surprise: the others' rows stand. */
 static void release_slot(Feed *feed, Slot *slot, const Error *failure) {
     const Member *member = &feed->pass->group->members[slot->index];
@@ -109,7 +114,8 @@ static void release_slot(Feed *feed, Slot *slot, const Error *failure) {
         feed->locked.failure = *failure;
     feed->locked.is_surprised |= changes_schema || (has_failed && member->gave_rows);
     if (ended) {
-        feed->locked.changes += changes_schema;
+        if (changes_schema)
+            feed->locked.survey_memory += findings_memory(&member->findings);
         feed->pass->run->request->progress->files++;
         slot->reading = NULL;
     }

@@ -89,7 +89,9 @@ static bool note_spreads(const Run *run, Group *group, Draft *draft, Error *erro
     return ok;
 }
 
+/* A table that is replaced is made anew, but one that the user declared gets no hints that they did not give it. */
 bool sample_group(const Run *run, Group *group, Draft *draft, Error *error) {
+    bool makes_table = !run->table.exists || (draft->erases_rows && !draft->shape.is_declared);
     return (draft->shape.schema.count || infer_columns(run, group, draft, error)) &&
-           (run->table.exists || group->bytes < LEAST_BYTES_FOR_SPREAD || note_spreads(run, group, draft, error));
+           (!makes_table || group->bytes < LEAST_BYTES_FOR_SPREAD || note_spreads(run, group, draft, error));
 }

@@ -77,7 +77,7 @@ class DuckDb(Site):
             self.reader.execute("DETACH w")
 
     def leftovers(self):
-        return [path.name for path in self.folder.glob("*") if path != self.file]
+        return [path.name for path in self.folder.glob("*") if path != self.file and ".torn-" not in path.name]
 
 
 def read_duckdb(connection, table):

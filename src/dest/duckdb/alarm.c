@@ -8,6 +8,7 @@
 struct DuckAlarm {
     duckdb_connection connection;
     const Cancel *cancel;
+    const atomic_bool *flag;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t stopped;
@@ -19,7 +20,7 @@ static void *watch(void *argument) {
     DuckAlarm *alarm = argument;
     pthread_mutex_lock(&alarm->lock);
     while (!alarm->is_stopped) {
-        if (cancel_requested(alarm->cancel))
+        if (cancel_requested(alarm->cancel) || *alarm->flag)
             duckdb_interrupt(alarm->connection);
         thread_wait_for(&alarm->stopped, &alarm->lock, LOOK_INTERVAL);
     }
@@ -27,9 +28,11 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-bool duck_alarm_start(duckdb_connection connection, const Cancel *cancel, DuckAlarm **started, Error *error) {
+bool duck_alarm_start(duckdb_connection connection, const Cancel *cancel, const atomic_bool *flag, DuckAlarm **started,
+                      Error *error) {
     DuckAlarm *alarm = NEW(DuckAlarm);
-    *alarm = (DuckAlarm){connection, cancel, .lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
+    *alarm =
+        (DuckAlarm){connection, cancel, flag, .lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
     bool ok = thread_start(&alarm->thread, watch, alarm, error);
     if (ok)
         *started = alarm;

@@ -1,4 +1,4 @@
-/* A thread that interrupts whatever a connection runs, from the moment that a Cancel is requested. */
+/* A thread that interrupts whatever a connection runs, while a Cancel is requested or a flag is set. */
 #pragma once
 
 #include <duckdb.h>
@@ -7,6 +7,7 @@
 
 typedef struct DuckAlarm DuckAlarm;
 
-/* It borrows both until it is stopped. */
-MUST_CHECK bool duck_alarm_start(duckdb_connection connection, const Cancel *cancel, DuckAlarm **alarm, Error *error);
+/* It borrows all three until it is stopped. */
+MUST_CHECK bool duck_alarm_start(duckdb_connection connection, const Cancel *cancel, const atomic_bool *flag,
+                                 DuckAlarm **alarm, Error *error);
 void duck_alarm_stop(DuckAlarm *alarm);

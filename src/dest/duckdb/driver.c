@@ -1,6 +1,6 @@
 /* Connections and transactions. */
 #include "base/memory.h"
-#include "base/thread.h"
+#include "base/resources.h"
 #include "dest/duckdb/alarm.h"
 #include "dest/duckdb/duck.h"
 #include "dest/duckdb/instance.h"
@@ -22,6 +22,7 @@ bool duck_fail(const char *message, Error *error) {
         {"INTERRUPT Error", ERROR_CANCELLED, ""},
         {"Constraint Error", ERROR_DESTINATION,
          "Nothing of this transaction was kept. Mend the rows, or drop the table's constraint."},
+        {"Corrupt database file", ERROR_DESTINATION, "Restore the warehouse's file from a backup."},
         {"No space left on device", ERROR_DESTINATION, "Make room on that disk, and run again."},
     };
     error_set(error, ERROR_DESTINATION, "%s", message ? message : "DuckDB gave no reason for failing.");
@@ -47,30 +48,40 @@ static void duck_abort(Destination *destination) {
 
 static void duck_close(Destination *destination) {
     Duck *duck = (Duck *)destination;
-    if (duck->alarm) {
+    if (duck->alarm)
         duck_alarm_stop(duck->alarm);
-        Error ignored; /* a limit that cannot be lowered yet is set again by the next load or query */
-        duck_instance_count_reader(duck->instance, destination, -1, &ignored);
-    }
     duckdb_disconnect(&duck->connection);
+    duck_memory_remove(duck_instance_memory(duck->instance), &duck->memory_user);
+    heartbeat_begin_statement(duck->heartbeat);
     duck_instance_release(duck->instance);
+    heartbeat_end_statement(duck->heartbeat);
     free(duck);
 }
 
+/* The lock also keeps the file's other connections from creating it too. */
 static bool prepare_ledger(Duck *duck, Error *error) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    if (!duck_instance_lock_checkpoints(duck->instance, error))
+        return false;
+    duck->in_commit = true;
     bool exists;
     bool ok = ledger_exists(&duck->base, &exists, error) &&
               (exists || (sql_run(&duck->base, error, "BEGIN") && ledger_create(&duck->base, "", error) &&
                           sql_run(&duck->base, error, "COMMIT")));
-    pthread_mutex_unlock(&lock);
+    duck->in_commit = false;
+    duck_instance_unlock_checkpoints(duck->instance);
     return ok;
 }
 
-static bool start_serving(Duck *duck, const Cancel *cancel, Error *error) {
-    return duck_alarm_start(duck->connection, cancel, &duck->alarm, error) &&
-           duck_instance_count_reader(duck->instance, &duck->base, 1, error);
+static bool prepare_for(Duck *duck, const DestinationOptions *options, Error *error) {
+    DuckMemory *memory = duck_instance_memory(duck->instance);
+    if (options->access == ACCESS_LOAD) {
+        duck_memory_add_load(memory, &duck->memory_user);
+        return prepare_ledger(duck, error);
+    }
+    if (options->access == ACCESS_SERVE || resources_for_warehouse() != UINT64_MAX)
+        duck_memory_add_reader(memory, &duck->memory_user);
+    return options->access != ACCESS_SERVE ||
+           duck_alarm_start(duck->connection, options->cancel, &duck->memory_user.is_evicted, &duck->alarm, error);
 }
 
 static bool duck_open(const DestinationOptions *options, const char *address, Destination **destination, Error *error) {
@@ -78,11 +89,12 @@ static bool duck_open(const DestinationOptions *options, const char *address, De
     if (!duck_instance_acquire(options, address + (text_starts_with(text_of(address), "//") ? 2 : 0), &instance, error))
         return false;
     Duck *duck = NEW(Duck);
-    *duck =
-        (Duck){.base.driver = &DUCKDB_DRIVER, .instance = instance, .is_read_only = access_only_reads(options->access)};
-    if (!duck_instance_connect(instance, &duck->connection, error) ||
-        (options->access == ACCESS_LOAD && !prepare_ledger(duck, error)) ||
-        (options->access == ACCESS_SERVE && !start_serving(duck, options->cancel, error))) {
+    *duck = (Duck){.base.driver = &DUCKDB_DRIVER,
+                   .instance = instance,
+                   .is_read_only = access_only_reads(options->access),
+                   .is_load = options->access == ACCESS_LOAD,
+                   .heartbeat = cancel_heartbeat(options->cancel)};
+    if (!duck_instance_connect(instance, &duck->connection, error) || !prepare_for(duck, options, error)) {
         duck_close(&duck->base);
         return false;
     }
@@ -98,21 +110,27 @@ static bool duck_reserve_file_ids(Destination *destination, size_t count, int64_
     return true;
 }
 
-/* DuckDB fails at commit if a table is altered after rows were deleted from it, so erasing comes last. */
 static bool duck_evolve(Destination *destination, const Commit *commit, Error *error) {
     if (!sql_run(destination, error, "BEGIN"))
         return false;
     ((Duck *)destination)->in_commit = true;
     return ledger_advance(destination, commit, error) && ledger_retire_erased(destination, commit, error) &&
-           duck_reshape(destination, commit, error) && commit_erase_rows(destination, commit, error);
+           duck_reshape(destination, commit, error);
 }
 
 static CommitOutcome duck_publish(Destination *destination, const Commit *commit, Error *error) {
     if (!ledger_end_commit(destination, commit, LEDGER_FILES, error))
         return COMMIT_FAILED;
-    ((Duck *)destination)->in_commit = false;
-    if (sql_run(destination, error, "COMMIT"))
+    Duck *duck = (Duck *)destination;
+    if (!duck_instance_lock_checkpoints(duck->instance, error))
+        return COMMIT_FAILED;
+    bool is_done = sql_run(destination, error, "COMMIT");
+    duck->in_commit = false;
+    duck_instance_unlock_checkpoints(duck->instance);
+    if (is_done) {
+        duck_memory_note_commit(duck_instance_memory(duck->instance), &duck->memory_user);
         return COMMIT_DONE;
+    }
     /* A checkpoint that fails after the log is written is reported as the commit's failure. */
     return error->class == ERROR_CONFLICT ? COMMIT_FAILED : COMMIT_UNKNOWN;
 }
@@ -144,6 +162,8 @@ const DestinationDriver DUCKDB_DRIVER = {
     .append_type = duck_append_type,
     .read_state = duck_read_state,
     .can_convert = duck_can_convert,
+    .delete_rows = duck_delete_rows,
+    .update_rows = duck_update_rows,
     .reserve_file_ids = duck_reserve_file_ids,
     .evolve = duck_evolve,
     .stage = duck_stage,

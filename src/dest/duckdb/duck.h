@@ -3,7 +3,9 @@
 
 #include <duckdb.h>
 
+#include "base/heartbeat.h"
 #include "dest/destination.h"
+#include "dest/duckdb/memory.h"
 
 extern const DestinationDriver DUCKDB_DRIVER;
 
@@ -15,9 +17,17 @@ typedef struct Duck {
     struct DuckInstance *instance;
     duckdb_connection connection;
     bool is_read_only;
+    bool is_load;
     bool in_commit;
+    MemoryUser memory_user;
     struct DuckAlarm *alarm; /* under ACCESS_SERVE */
+    Heartbeat *heartbeat;    /* or NULL */
 } Duck;
+
+/* For the driver's own statements on a connection, without a destination's checks and locks. */
+static inline Duck duck_bare(duckdb_connection connection) {
+    return (Duck){.base.driver = &DUCKDB_DRIVER, .connection = connection};
+}
 
 /* Sets the error from one of DuckDB's messages. Returns false. */
 bool duck_fail(const char *message, Error *error);
@@ -31,10 +41,14 @@ bool duck_can_convert(Destination *destination, const TableState *state, const F
 bool duck_stage(Destination *destination, const Commit *commit, StageKind kind, const BatchReader *reader,
                 Error *error);
 
+bool duck_delete_rows(Destination *destination, TableName table, const char *condition, Error *error);
+bool duck_update_rows(Destination *destination, TableName table, const char *column, const char *value,
+                      const char *condition, Error *error);
+
 /* The sink may be NULL. */
 bool duck_execute(duckdb_prepared_statement statement, const RowSink *sink, Error *error);
 
-/* The part of `evolve` that changes the table and its view. */
+/* The part of `evolve` that changes the table and its view, and erases rows. */
 bool duck_reshape(Destination *destination, const Commit *commit, Error *error);
 
 /* Registers the table function through which duck_stage feeds an INSERT. */

@@ -17,24 +17,30 @@
 
 #define LOCK_RETRY_INTERVAL (50 * MICROS_PER_MILLISECOND)
 
-/* For all of the service's queries on one file together. */
-#define READERS_MEMORY GIB
+typedef enum InstanceState { INSTANCE_OPENING, INSTANCE_OPEN, INSTANCE_CLOSING } InstanceState;
 
 struct DuckInstance {
+    /* Under instances_lock. */
     struct DuckInstance *next;
+    InstanceState state;
+    size_t references;
+    int64_t greatest_id;
+    bool is_invalid; /* DuckDB refuses every statement until the file is opened anew */
+
+    /* Fixed once it is open. */
     char *path;
     bool is_read_only;
     bool is_stand_in; /* an empty database for a file that is not there, which nobody need share or wait for */
-    bool is_marked;
     duckdb_database database;
-    size_t references;
-    int64_t greatest_id;
-    uint64_t load_memory;
-    int readers;                 /* under ACCESS_SERVE */
-    pthread_mutex_t memory_lock; /* of those two, and of DuckDB's limit, which follows from them */
+    DuckMemory *memory;
+
+    pthread_mutex_t checkpoint_lock;
+    DuckMark *mark; /* under that lock; NULL if the file is only read */
 };
 
+/* Opening and closing a file take long, so this is not held meanwhile. */
 static pthread_mutex_t instances_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t instances_changed = PTHREAD_COND_INITIALIZER;
 static DuckInstance *instances;
 
 static bool start_database(const char *path, duckdb_database *database, Error *error) {
@@ -75,87 +81,146 @@ static bool file_exists(const char *path) {
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
-static bool attach_file(Duck *duck, DuckInstance *instance, Error *error) {
-    bool exists = file_exists(instance->path);
+static bool attach_file(Duck *duck, DuckInstance *instance, const Log *log, Error *error) {
+    const char *path = instance->path;
+    bool exists = file_exists(path);
     instance->is_stand_in = !exists && instance->is_read_only;
     if (instance->is_stand_in)
         return sql_run(&duck->base, error, "ATTACH ':memory:' AS " CATALOG);
-    if (!(exists || create_file(duck, instance->path, error)) ||
-        !attach(duck, instance->path, CATALOG, instance->is_read_only, error))
-        return false;
     if (instance->is_read_only)
-        return true;
-    duck_remove_asides(instance->path);
-    return instance->is_marked = duck_mark_in_use(instance->path, error);
+        return duck_recover(path, log, error) && attach(duck, path, CATALOG, true, error);
+    if (!exists && !create_file(duck, path, error))
+        return false;
+    if (!duck_mark_create(path, log, &instance->mark, error))
+        return false;
+    duck_remove_asides(path);
+    return attach(duck, path, CATALOG, false, error);
 }
 
-/* After a checkpoint has failed, DuckDB refuses every statement on the file. */
-static bool is_sound(const DuckInstance *instance) {
-    Duck duck = {.base.driver = &DUCKDB_DRIVER};
+static bool note_widest_table(Duck *duck, DuckMemory *memory, Error *error) {
+    int64_t columns;
+    if (!sql_read_integers(&duck->base, &columns, 1, error,
+                           "SELECT max(column_count) FROM system.main.duckdb_tables()"))
+        return false;
+    duck_memory_note_table(memory, (size_t)columns);
+    return true;
+}
+
+/* Closing makes a checkpoint, for which the mark must be ready. After one has failed, DuckDB refuses every statement on
+ * the file. Returns whether all is well. */
+static bool prepare_to_close(DuckInstance *instance) {
+    Duck duck = duck_bare(NULL);
     Error ignored;
-    bool ok = duckdb_connect(instance->database, &duck.connection) == DuckDBSuccess &&
-              sql_run(&duck.base, &ignored, "USE " CATALOG);
+    bool is_connected = duckdb_connect(instance->database, &duck.connection) == DuckDBSuccess;
+    bool ok = is_connected && sql_run(&duck.base, &ignored, "USE " CATALOG);
+    if (is_connected && !duck_mark_renew(instance->mark, &ignored))
+        ok &= sql_run(&duck.base, &ignored, "PRAGMA disable_checkpoint_on_shutdown");
     duckdb_disconnect(&duck.connection);
     return ok;
 }
 
-/* Closing makes a checkpoint too, and only a log that stays shows that it failed. */
-static void close_instance(DuckInstance *instance) {
-    bool may_unmark = instance->is_marked && is_sound(instance);
+/* Only a log that stays shows that the last checkpoint failed. */
+static void close_file(DuckInstance *instance) {
+    bool is_sound = instance->mark && prepare_to_close(instance);
+    if (instance->memory)
+        duck_memory_free(instance->memory);
     duckdb_close(&instance->database);
     char *log = string_printf("%s.wal", instance->path);
-    if (may_unmark && !file_exists(log))
-        duck_unmark(instance->path);
+    if (instance->mark)
+        duck_mark_close(instance->mark, is_sound && !file_exists(log));
     free(log);
-    free(instance->path);
-    free(instance);
+    instance->mark = NULL;
+    instance->memory = NULL;
     /* glibc would keep the memory of a query for as long as the service lives. */
     malloc_trim(0);
 }
 
-static bool open_instance(const char *path, bool is_read_only, DuckInstance **opened, Error *error) {
-    DuckInstance *instance = NEW(DuckInstance);
-    *instance = (DuckInstance){.next = instances,
-                               .path = string_copy(path),
-                               .is_read_only = is_read_only,
-                               .memory_lock = PTHREAD_MUTEX_INITIALIZER};
-    Duck duck = {.base.driver = &DUCKDB_DRIVER};
-    bool ok = start_database(path, &instance->database, error) &&
-              (duckdb_connect(instance->database, &duck.connection) == DuckDBSuccess || duck_fail(NULL, error)) &&
-              attach_file(&duck, instance, error) && duck_register_stage(duck.connection, error);
-    duckdb_disconnect(&duck.connection);
-    if (ok)
-        *opened = instances = instance;
-    else
-        close_instance(instance);
+static bool open_file(DuckInstance *instance, bool is_read_only, const Log *log, Error *error) {
+    instance->is_read_only = is_read_only;
+    Duck duck = duck_bare(NULL);
+    bool ok = start_database(instance->path, &instance->database, error) &&
+              (duckdb_connect(instance->database, &duck.connection) == DuckDBSuccess || duck_fail(NULL, error));
+    if (ok) {
+        instance->memory = duck_memory_new(duck.connection);
+        ok = attach_file(&duck, instance, log, error) && duck_register_stage(duck.connection, error) &&
+             (is_read_only || note_widest_table(&duck, instance->memory, error)) &&
+             sql_run(&duck.base, error, "USE " CATALOG "; DETACH memory");
+    }
+    if (!ok)
+        close_file(instance);
     return ok;
 }
 
 /* The service opens the file for writing even to read it, so that its loads can join. Where another program's reading
  * rules that out, they must wait anyway. */
-static bool open_for(const char *path, const DestinationOptions *options, DuckInstance **opened, Error *error) {
-    DestinationAccess access = options->access;
-    duck_mend(path, options->log);
-    if (access == ACCESS_SERVE && file_exists(path) && open_instance(path, false, opened, error))
+static bool open_for(DuckInstance *instance, const DestinationOptions *options, Error *error) {
+    if (options->access == ACCESS_SERVE && file_exists(instance->path) &&
+        open_file(instance, false, options->log, error))
         return true;
-    return open_instance(path, access_only_reads(access), opened, error);
+    return open_file(instance, access_only_reads(options->access), options->log, error);
+}
+
+static void unlist(DuckInstance *instance) {
+    pthread_mutex_lock(&instances_lock);
+    DuckInstance **link = &instances;
+    while (*link != instance)
+        link = &(*link)->next;
+    *link = instance->next;
+    pthread_cond_broadcast(&instances_changed);
+    pthread_mutex_unlock(&instances_lock);
+    free(instance->path);
+    free(instance);
+}
+
+static DuckInstance *find_instance(const char *path) {
+    DuckInstance *instance = instances;
+    while (instance &&
+           (strcmp(instance->path, path) != 0 || (instance->state != INSTANCE_OPENING && instance->is_stand_in)))
+        instance = instance->next;
+    return instance;
+}
+
+/* Takes a reference to the file's open instance, or else to a new one that the caller is to open. */
+static bool join_or_list(const char *path, const DestinationOptions *options, DuckInstance **joined, bool *is_new,
+                         Error *error) {
+    pthread_mutex_lock(&instances_lock);
+    DuckInstance *instance;
+    bool ok = true;
+    while (ok && (instance = find_instance(path)) && (instance->state != INSTANCE_OPEN || instance->is_invalid)) {
+        thread_wait_for(&instances_changed, &instances_lock, LOCK_RETRY_INTERVAL);
+        ok = cancel_check(options->cancel, error);
+    }
+    *is_new = !instance;
+    if (!instance) {
+        instance = NEW(DuckInstance);
+        *instance =
+            (DuckInstance){.next = instances, .path = string_copy(path), .checkpoint_lock = PTHREAD_MUTEX_INITIALIZER};
+        instances = instance;
+    } else if (ok && instance->is_read_only && !access_only_reads(options->access)) {
+        ok = FAIL(error, ERROR_CONFLICT, "The file is being read.");
+    }
+    instance->references += ok;
+    *joined = instance;
+    pthread_mutex_unlock(&instances_lock);
+    return ok;
 }
 
 /* Fails with ERROR_CONFLICT while someone holds the file. */
-static bool try_to_acquire(const char *path, const DestinationOptions *options, DuckInstance **acquired, Error *error) {
-    pthread_mutex_lock(&instances_lock);
-    DuckInstance *instance = instances;
-    while (instance && (instance->is_stand_in || strcmp(instance->path, path) != 0))
-        instance = instance->next;
-    bool ok = instance || open_for(path, options, &instance, error);
-    if (ok && instance->is_read_only && !access_only_reads(options->access))
-        ok = FAIL(error, ERROR_CONFLICT, "The file is being read.");
-    if (ok) {
-        instance->references++;
-        *acquired = instance;
+static bool try_to_acquire(const char *path, const DestinationOptions *options, DuckInstance **instance, Error *error) {
+    bool is_new;
+    if (!join_or_list(path, options, instance, &is_new, error))
+        return false;
+    if (!is_new)
+        return true;
+    if (!open_for(*instance, options, error)) {
+        unlist(*instance);
+        return false;
     }
+    pthread_mutex_lock(&instances_lock);
+    (*instance)->state = INSTANCE_OPEN;
+    pthread_cond_broadcast(&instances_changed);
     pthread_mutex_unlock(&instances_lock);
-    return ok;
+    return true;
 }
 
 static void log_wait(const Log *log, const char *path, const char *message) {
@@ -184,21 +249,27 @@ bool duck_instance_acquire(const DestinationOptions *options, const char *path, 
 
 void duck_instance_release(DuckInstance *instance) {
     pthread_mutex_lock(&instances_lock);
-    if (--instance->references == 0) {
-        DuckInstance **link = &instances;
-        while (*link != instance)
-            link = &(*link)->next;
-        *link = instance->next;
-        close_instance(instance);
+    bool is_last = --instance->references == 0;
+    if (is_last)
+        instance->state = INSTANCE_CLOSING;
+    pthread_mutex_unlock(&instances_lock);
+    if (is_last) {
+        close_file(instance);
+        unlist(instance);
     }
+}
+
+void duck_instance_invalidate(DuckInstance *instance) {
+    pthread_mutex_lock(&instances_lock);
+    instance->is_invalid = true;
     pthread_mutex_unlock(&instances_lock);
 }
 
 bool duck_instance_connect(DuckInstance *instance, duckdb_connection *connection, Error *error) {
     if (duckdb_connect(instance->database, connection) != DuckDBSuccess)
         return duck_fail(NULL, error);
-    Duck duck = {.base.driver = &DUCKDB_DRIVER, .connection = *connection};
-    return sql_run(&duck.base, error, "USE " CATALOG "; DETACH DATABASE IF EXISTS memory; SET TimeZone = 'UTC'");
+    Duck duck = duck_bare(*connection);
+    return sql_run(&duck.base, error, "USE " CATALOG "; SET TimeZone = 'UTC'");
 }
 
 int64_t duck_instance_take_ids(DuckInstance *instance, int64_t greatest_stored, size_t count) {
@@ -209,21 +280,18 @@ int64_t duck_instance_take_ids(DuckInstance *instance, int64_t greatest_stored, 
     return first;
 }
 
-uint64_t duck_instance_raise_memory(DuckInstance *instance, uint64_t bytes) {
-    pthread_mutex_lock(&instance->memory_lock);
-    bytes = instance->load_memory = MIN(MAX(instance->load_memory, bytes), resources_for_warehouse());
-    pthread_mutex_unlock(&instance->memory_lock);
-    return bytes;
+DuckMemory *duck_instance_memory(const DuckInstance *instance) {
+    return instance->memory;
 }
 
-/* DuckDB has one limit for all connections, so readers bring their own share to it. The statement bypasses the check
- * of a connection that only reads. */
-bool duck_instance_count_reader(DuckInstance *instance, Destination *destination, int change, Error *error) {
-    Duck duck = {.base = *destination, .connection = ((Duck *)destination)->connection};
-    pthread_mutex_lock(&instance->memory_lock);
-    instance->readers += change;
-    uint64_t limit = instance->load_memory + (instance->readers ? READERS_MEMORY : 0);
-    bool ok = !limit || sql_run(&duck.base, error, "SET memory_limit = '%I bytes'", (int64_t)limit);
-    pthread_mutex_unlock(&instance->memory_lock);
-    return ok;
+bool duck_instance_lock_checkpoints(DuckInstance *instance, Error *error) {
+    pthread_mutex_lock(&instance->checkpoint_lock);
+    if (!instance->mark || duck_mark_renew(instance->mark, error))
+        return true;
+    pthread_mutex_unlock(&instance->checkpoint_lock);
+    return false;
+}
+
+void duck_instance_unlock_checkpoints(DuckInstance *instance) {
+    pthread_mutex_unlock(&instance->checkpoint_lock);
 }

@@ -6,6 +6,7 @@
 #include <duckdb.h>
 
 #include "dest/destination.h"
+#include "dest/duckdb/memory.h"
 
 typedef struct DuckInstance DuckInstance;
 
@@ -19,9 +20,12 @@ MUST_CHECK bool duck_instance_connect(DuckInstance *instance, duckdb_connection 
 /* Takes `count` ids, above both `greatest_stored` and those taken before. Returns the first. */
 int64_t duck_instance_take_ids(DuckInstance *instance, int64_t greatest_stored, size_t count);
 
-/* The memory limit for loading only ever grows. Raises it to `bytes` if it is lower, and returns it. */
-uint64_t duck_instance_raise_memory(DuckInstance *instance, uint64_t bytes);
+DuckMemory *duck_instance_memory(const DuckInstance *instance);
 
-/* Notes that a reader under ACCESS_SERVE has come (1), has gone (-1) or neither (0), and through that connection sets
- * the memory limit for the loads and readers that there are. */
-bool duck_instance_count_reader(DuckInstance *instance, Destination *destination, int change, Error *error);
+/* These enclose whatever may start a checkpoint, which needs a mark that is up to date, and must not meet a query that
+ * takes its memory. On failure the lock is not held. */
+MUST_CHECK bool duck_instance_lock_checkpoints(DuckInstance *instance, Error *error);
+void duck_instance_unlock_checkpoints(DuckInstance *instance);
+
+/* After a fatal error nobody else joins the instance, so that it closes and the file is opened anew. */
+void duck_instance_invalidate(DuckInstance *instance);

@@ -1,6 +1,7 @@
 /* Runs statements, and streams their results. */
 #include "base/memory.h"
 #include "dest/duckdb/duck.h"
+#include "dest/duckdb/instance.h"
 #include "dest/duckdb/text.h"
 
 typedef struct RowPrinter {
@@ -72,8 +73,23 @@ static bool check_access(const Duck *duck, duckdb_prepared_statement statement, 
            FAIL(error, ERROR_READ_ONLY, "The statement may write, and the warehouse is open for reading.");
 }
 
-bool duck_query(Destination *destination, const char *sql, const RowSink *sink, Error *error) {
-    const Duck *duck = (Duck *)destination;
+/* Outside a commit, a statement that writes is a transaction of its own, or ends the user's. */
+static bool execute_checked(const Duck *duck, duckdb_prepared_statement statement, const RowSink *sink, Error *error) {
+    duckdb_statement_type type = duckdb_prepared_statement_type(statement);
+    bool may_checkpoint =
+        duck->instance && !duck->is_read_only && !duck->in_commit && type != DUCKDB_STATEMENT_TYPE_SELECT;
+    if (!check_access(duck, statement, error))
+        return false;
+    if (!may_checkpoint)
+        return duck_execute(statement, sink, error);
+    if (!duck_instance_lock_checkpoints(duck->instance, error))
+        return false;
+    bool ok = duck_execute(statement, sink, error);
+    duck_instance_unlock_checkpoints(duck->instance);
+    return ok;
+}
+
+static bool run_statements(const Duck *duck, const char *sql, const RowSink *sink, Error *error) {
     duckdb_extracted_statements statements;
     size_t count = duckdb_extract_statements(duck->connection, sql, &statements);
     const char *problem = count ? NULL : duckdb_extract_statements_error(statements);
@@ -82,9 +98,29 @@ bool duck_query(Destination *destination, const char *sql, const RowSink *sink, 
         duckdb_prepared_statement statement;
         ok = (duckdb_prepare_extracted_statement(duck->connection, statements, i, &statement) == DuckDBSuccess ||
               duck_fail(duckdb_prepare_error(statement), error)) &&
-             check_access(duck, statement, error) && duck_execute(statement, i + 1 == count ? sink : NULL, error);
+             execute_checked(duck, statement, i + 1 == count ? sink : NULL, error);
         duckdb_destroy_prepare(&statement);
     }
     duckdb_destroy_extracted(&statements);
+    return ok;
+}
+
+/* A COMMIT that lacks memory says only how much of it is used. */
+static void note_failure(Duck *duck, Error *error) {
+    if (!duck->instance || error->class != ERROR_DESTINATION)
+        return;
+    if (strstr(error->message, "FATAL Error"))
+        duck_instance_invalidate(duck->instance);
+    else if (duck->is_load && (strstr(error->message, "Out of Memory") || strstr(error->message, " used)")))
+        duck_memory_make_room(duck_instance_memory(duck->instance), &duck->memory_user, error);
+}
+
+bool duck_query(Destination *destination, const char *sql, const RowSink *sink, Error *error) {
+    Duck *duck = (Duck *)destination;
+    heartbeat_begin_statement(duck->heartbeat);
+    bool ok = run_statements(duck, sql, sink, error);
+    heartbeat_end_statement(duck->heartbeat);
+    if (!ok)
+        note_failure(duck, error);
     return ok;
 }

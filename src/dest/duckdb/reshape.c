@@ -1,134 +1,157 @@
-/* Creates and alters tables. DuckDB's own casts change values without a word (a large BIGINT to DOUBLE, 1.5e-12 to
- * DECIMAL, 7 to "7.0"), so every conversion goes through the value's text, and is tried before it is made. */
+/* Creates and alters tables. A column is added or retyped in place where that is possible and cheap. Otherwise the
+ * table is rebuilt. */
+#include "data/name.h"
+#include "dest/duckdb/convert.h"
 #include "dest/duckdb/duck.h"
+#include "dest/duckdb/rebuild.h"
 #include "dest/duckdb/types.h"
-#include "dest/reshaping.h"
+#include "dest/ledger_commit.h"
 #include "dest/sql.h"
 #include "dest/view.h"
 
-/* An expression for the text of a value, without needless zeros. */
-static void append_as_text(const Field *field, const char *value, Buffer *sql) {
-    if (field->type == TYPE_FLOAT64 || (field->type == TYPE_NUMERIC && field_scale(field) > 0))
-        sql_append(sql, "regexp_replace(CAST(%S AS VARCHAR), '(\\.[0-9]*[1-9])0+$|\\.0+$', '\\1')", value);
-    else if (field->type == TYPE_BYTES)
-        sql_append(sql, "to_base64(%S)", value);
-    else
-        sql_append(sql, field->child_count ? "CAST(to_json(%S) AS VARCHAR)" : "CAST(%S AS VARCHAR)", value);
-}
+/* Each ALTER copies the definitions and statistics of all columns, and the transaction keeps every copy. */
+#define MAX_CHANGES_TIMES_COLUMNS 50000
 
-static void append_converted(const Field *from, const Field *to, const char *value, Buffer *sql) {
-    buffer_append_string(sql, "TRY_CAST(");
-    if (field_only_grows(from, to))
-        buffer_append_string(sql, value);
-    else
-        append_as_text(from, value, sql);
-    buffer_append_string(sql, " AS ");
-    duck_append_type(to, sql);
-    buffer_append_char(sql, ')');
-}
+/* Adding a row to a table takes two whole blocks of memory for each column, unless the table is new and has so few
+ * rows. */
+#define WIDE_TABLE_COLUMNS 500
+#define SHORT_TABLE_ROWS 2048
 
-/* A condition that holds for a value that the conversion would change. */
-static void append_would_change(const Field *from, const Field *to, const char *column, Buffer *sql) {
-    Buffer converted = {0};
-    append_converted(from, to, column, &converted);
-    if (to->type == TYPE_BIGNUMERIC)
-        sql_append(sql,
-                   "NOT regexp_full_match(%S, '0|-?(0\\.[0-9]{0,%I}[1-9]|[1-9][0-9]{0,%I}(\\.[0-9]{0,%I}[1-9])?)') OR ",
-                   buffer_string(&converted), (int64_t)(to->precision ? MAX(to->scale, 1) : 38) - 1,
-                   (int64_t)(to->precision ? MAX(to->precision - to->scale, 1) : 38) - 1,
-                   (int64_t)(to->precision ? MAX(to->scale, 1) : 38) - 1);
-    if (from->type == TYPE_INT64 && to->type == TYPE_FLOAT64)
-        sql_append(sql, "%S NOT BETWEEN -9007199254740992 AND 9007199254740992 OR ", column);
-    append_converted(to, from, buffer_string(&converted), sql);
-    sql_append(sql, " IS DISTINCT FROM %S", column);
-    buffer_free(&converted);
-}
-
-bool duck_can_convert(Destination *destination, const TableState *state, const Field *from, const Field *to,
-                      bool *survives, Error *error) {
-    Buffer column = {0}, changes = {0};
-    sql_append(&column, "%N", from->name);
-    if (to->type == TYPE_STRING || field_only_grows(from, to))
-        buffer_append_string(&changes, "FALSE");
-    else if (from->child_count || to->child_count || from->type == TYPE_BYTES || to->type == TYPE_BYTES)
-        buffer_append_string(&changes, "TRUE");
-    else
-        append_would_change(from, to, buffer_string(&column), &changes);
-    int64_t found;
-    bool ok = sql_read_integers(destination, &found, 1, error, "SELECT 1 FROM %T WHERE %N IS NOT NULL AND (%S) LIMIT 1",
-                                state->name, from->name, buffer_string(&changes));
-    *survives = !found;
-    buffer_free(&column);
-    buffer_free(&changes);
+static bool create_table(Destination *destination, TableName name, const Reshaping *reshaping, Error *error) {
+    const Schema *columns = &reshaping->columns;
+    Buffer sql = {0};
+    if (reshaping->replaces_bare)
+        sql_append(&sql, "DROP TABLE %T;", name);
+    sql_append(&sql, "CREATE SCHEMA IF NOT EXISTS %N; CREATE TABLE %T (", name.dataset, name);
+    for (size_t i = 0; i < columns->count; i++) {
+        duck_append_column(&columns->fields[i], &sql);
+        duck_append_compression(&columns->fields[i], &sql);
+        sql_append(&sql, "%S%S", columns->fields[i].required ? " NOT NULL" : "", i + 1 < columns->count ? ", " : ");");
+    }
+    bool ok = sql_run(destination, error, "%S", buffer_string(&sql));
+    buffer_free(&sql);
     return ok;
 }
 
-static void append_column(const Field *field, Buffer *sql) {
-    sql_append(sql, "%N ", field->name);
-    duck_append_type(field, sql);
+static bool gains_row_keys(const Commit *commit) {
+    return commit->before->has_rows && !commit->before->shape.has_row_key && commit->after->has_row_key &&
+           commit->before->shape.has_lineage;
 }
 
-/* Unless it is told, DuckDB tries every method on every row group, which is a quarter of the time of a load. */
-static const char *compression_of(const Field *field) {
-    if (field->spread == SPREAD_VARIED)
-        return type_is_stored_as_bytes(field->type) ? "fsst" : field->type == TYPE_FLOAT64 ? "alp" : "bitpacking";
-    return field->spread == SPREAD_FEW ? "dictionary" : "rle";
-}
-
-static void append_creation(TableName name, const Schema *columns, Buffer *sql) {
-    sql_append(sql, "CREATE SCHEMA IF NOT EXISTS %N; CREATE TABLE %T (", name.dataset, name);
-    for (size_t i = 0; i < columns->count; i++) {
-        append_column(&columns->fields[i], sql);
-        if (columns->fields[i].spread != SPREAD_UNKNOWN)
-            sql_append(sql, " USING COMPRESSION %S", compression_of(&columns->fields[i]));
-        sql_append(sql, "%S%S", columns->fields[i].required ? " NOT NULL" : "", i + 1 < columns->count ? ", " : ");");
+/* A query for the rows as they are to be, without the new columns that stay null. */
+static void append_changed_rows(const Commit *commit, const Reshaping *reshaping, size_t first_change, Buffer *sql) {
+    buffer_append_string(
+        sql, gains_row_keys(commit) ? "SELECT t.*, " ROW_KEY_SQL " AS " COLUMN_ROW_KEY " FROM (SELECT *" : "SELECT *");
+    size_t retyped = 0;
+    for (size_t i = first_change; i < reshaping->count; i++) {
+        const ColumnChange *change = &reshaping->changes[i];
+        if (!change->from)
+            continue;
+        buffer_append_string(sql, retyped++ ? ", " : " REPLACE (");
+        duck_append_conversion(change->from, change->to, sql);
+        sql_append(sql, " AS %N", change->from->name);
     }
+    sql_append(sql, "%S FROM %T", retyped ? ")" : "", commit->before->name);
+    if (gains_row_keys(commit))
+        buffer_append_string(sql, ") t LEFT JOIN _dray.files f ON f.file_id = t._src_file");
 }
 
-static void append_retyping(TableName name, const Field *from, const Field *to, Buffer *sql) {
-    Buffer column = {0};
-    sql_append(&column, "%N", from->name);
-    sql_append(sql, "ALTER TABLE %T ALTER %N TYPE ", name, from->name);
-    duck_append_type(to, sql);
-    buffer_append_string(sql, " USING ");
-    if (from->origin == FIELD_UNTYPED)
-        buffer_append_string(sql, "NULL");
-    else
-        append_converted(from, to, buffer_string(&column), sql);
-    buffer_append_char(sql, ';');
-    buffer_free(&column);
+static bool rebuild(Destination *destination, const Commit *commit, const TableDefinition *definition,
+                    const Reshaping *reshaping, size_t first_change, Error *error) {
+    Buffer rows = {0};
+    append_changed_rows(commit, reshaping, first_change, &rows);
+    Rebuild plan = {commit->before->name, definition, reshaping, first_change,
+                    commit->erasure == ERASE_ROWS ? NULL : buffer_string(&rows)};
+    bool ok = duck_rebuild(destination, &plan, error);
+    buffer_free(&rows);
+    return ok;
 }
 
-static void append_alterations(TableName name, const Reshaping *reshaping, Buffer *sql) {
-    for (const ColumnChange *change = reshaping->changes; change < reshaping->changes + reshaping->count; change++) {
-        if (change->from) {
-            append_retyping(name, change->from, change->to, sql);
-        } else {
-            sql_append(sql, "ALTER TABLE %T ADD COLUMN ", name);
-            append_column(change->to, sql);
-            buffer_append_char(sql, ';');
-        }
+static bool alter_column(Destination *destination, TableName name, const ColumnChange *change, Error *error) {
+    Buffer sql = {0};
+    if (change->from) {
+        sql_append(&sql, "ALTER %N TYPE ", change->from->name);
+        duck_append_type(change->to, &sql);
+        buffer_append_string(&sql, " USING ");
+        duck_append_conversion(change->from, change->to, &sql);
+    } else {
+        buffer_append_string(&sql, "ADD COLUMN ");
+        duck_append_column(change->to, &sql);
     }
+    bool ok = sql_run(destination, error, "ALTER TABLE %T %S", name, buffer_string(&sql));
+    buffer_free(&sql);
+    return ok;
+}
+
+/* A column keeps the compression that it was made with, and DuckDB refuses a type that this does not suit. Only that
+ * refusal, which leaves the transaction sound, tells of it. */
+static bool alter_in_place(Destination *destination, const Commit *commit, const Reshaping *reshaping, Error *error) {
+    TableName name = commit->before->name;
+    size_t done = 0;
+    while (done < reshaping->count && alter_column(destination, name, &reshaping->changes[done], error))
+        done++;
+    if (done == reshaping->count)
+        return table_fill_row_keys(destination, commit, error);
+    if (!strstr(error->message, "Can't compress column"))
+        return false;
+    TableDefinition definition = {0};
+    bool ok = duck_read_definition(destination, name, &definition, error) && definition.can_be_rebuilt &&
+              rebuild(destination, commit, &definition, reshaping, done, error);
+    duck_definition_free(&definition);
+    return ok;
+}
+
+static bool retypes_any(const Reshaping *reshaping) {
+    for (size_t i = 0; i < reshaping->count; i++)
+        if (reshaping->changes[i].from)
+            return true;
+    return false;
+}
+
+static bool may_need_rebuild(const Commit *commit, const Reshaping *reshaping) {
+    return commit->erasure == ERASE_ROWS || reshaping->count || reshaping->columns.count >= WIDE_TABLE_COLUMNS;
+}
+
+static bool needs_rebuild(const Commit *commit, const TableDefinition *definition, const Reshaping *reshaping) {
+    size_t columns = reshaping->columns.count;
+    if (!definition->can_be_rebuilt)
+        return false;
+    if (commit->erasure == ERASE_ROWS || gains_row_keys(commit))
+        return true;
+    /* DuckDB retypes no column of a table that has an index. */
+    if (definition->has_indexes && retypes_any(reshaping))
+        return true;
+    if (columns >= WIDE_TABLE_COLUMNS && definition->rows < SHORT_TABLE_ROWS)
+        return true;
+    return reshaping->count * columns > MAX_CHANGES_TIMES_COLUMNS;
+}
+
+/* DuckDB fails at commit if a table is altered after rows were deleted from it, so erasing comes last. */
+static bool change_table(Destination *destination, const Commit *commit, const Reshaping *reshaping, Error *error) {
+    TableDefinition definition = {0};
+    if (may_need_rebuild(commit, reshaping) &&
+        !duck_read_definition(destination, commit->before->name, &definition, error)) {
+        duck_definition_free(&definition);
+        return false;
+    }
+    bool rebuilds = needs_rebuild(commit, &definition, reshaping);
+    bool ok = rebuilds ? rebuild(destination, commit, &definition, reshaping, 0, error)
+                       : alter_in_place(destination, commit, reshaping, error);
+    duck_definition_free(&definition);
+    return ok && commit_erase_rows(destination, commit, error);
 }
 
 bool duck_reshape(Destination *destination, const Commit *commit, Error *error) {
-    const TableState *before = commit->before;
     if (commit->erasure == ERASE_TABLE)
         return drop_table_and_view(destination, commit, error);
     if (!commit->after->schema.count && !commit->after->may_be_bare)
-        return true;
+        return commit_erase_rows(destination, commit, error);
     Reshaping reshaping;
-    reshaping_plan(&reshaping, destination->driver, before, commit->after);
-    Buffer sql = {0};
-    if (reshaping.replaces_bare)
-        sql_append(&sql, "DROP TABLE %T;", before->name);
-    if (reshaping.creates)
-        append_creation(before->name, &reshaping.columns, &sql);
-    append_alterations(before->name, &reshaping, &sql);
+    reshaping_plan(&reshaping, destination->driver, commit->before, commit->after);
     bool ok = view_drop(destination, commit, error) &&
-              (!sql.size || sql_run(destination, error, "%S", buffer_string(&sql))) &&
-              view_create(destination, commit, error) && table_fill_row_keys(destination, commit, error);
-    buffer_free(&sql);
+              (reshaping.creates ? create_table(destination, commit->before->name, &reshaping, error)
+                                 : change_table(destination, commit, &reshaping, error)) &&
+              view_create(destination, commit, error);
     reshaping_free(&reshaping);
     return ok;
 }

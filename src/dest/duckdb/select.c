@@ -3,6 +3,7 @@
 #include "dest/catalog.h"
 #include "dest/duckdb/duck.h"
 #include "dest/duckdb/guard.h"
+#include "dest/duckdb/instance.h"
 #include "dest/duckdb/types.h"
 #include "dest/sql.h"
 
@@ -97,21 +98,38 @@ static bool run(const Duck *duck, const char *sql, Schema *columns, const RowSin
 /* A type's name is enough to load an extension. The default dataset is entered only now, since the guard's own queries
  * must not meet its macros, and only if it exists, since nobody is to learn that without the right to read it. */
 static bool prepare_connection(Duck *duck, const char *default_dataset, Error *error) {
-    Duck unchecked = {.base = duck->base, .connection = duck->connection};
+    Duck unchecked = duck_bare(duck->connection);
     bool exists = false;
     return sql_run(&unchecked.base, error, "SET autoload_known_extensions = false") &&
            (!default_dataset || catalog_has_dataset(&duck->base, default_dataset, &exists, error)) &&
            (!exists || sql_run(&unchecked.base, error, "USE " CATALOG ".%N", default_dataset));
 }
 
+/* A checkpoint that runs out of memory is fatal to every connection. So no query begins during one, and DuckDB starts
+ * none for a commit while an older transaction is open. A transaction opens with its first look at the file. */
+static bool begin_between_checkpoints(Duck *duck, Error *error) {
+    if (!duck_instance_lock_checkpoints(duck->instance, error))
+        return false;
+    bool ok = sql_run(&duck->base, error, "BEGIN TRANSACTION READ ONLY; SELECT system.main.txid_current()");
+    duck_instance_unlock_checkpoints(duck->instance);
+    return ok;
+}
+
 bool duck_select(Destination *destination, const UserQuery *query, Schema *columns, const RowSink *sink, Error *error) {
     Duck *duck = (Duck *)destination;
+    DuckMemory *memory = duck_instance_memory(duck->instance);
+    if (!duck_memory_begin_query(memory, &duck->memory_user, destination->cancel, error))
+        return false;
     Buffer sql = {0};
     backticks_rewrite(query->sql, query->project, &sql);
-    bool ok = sql_run(destination, error, "BEGIN TRANSACTION READ ONLY") &&
-              duck_guard(destination, query, buffer_string(&sql), error) &&
+    bool ok = begin_between_checkpoints(duck, error) && duck_guard(destination, query, buffer_string(&sql), error) &&
               prepare_connection(duck, query->default_dataset, error) &&
               run(duck, buffer_string(&sql), columns, sink, error);
+    if (!ok && duck->memory_user.is_evicted) {
+        error_set(error, ERROR_DESTINATION, "Out of Memory: the query was stopped, since a load needs the memory.");
+        error_set_remedy(error, "Run it again once the load has ended, or let it read less.");
+    }
+    duck_memory_end_query(memory, &duck->memory_user);
     Error ignored; /* it fails only where the transaction is already over */
     duck_query(destination, "ROLLBACK", NULL, &ignored);
     buffer_free(&sql);

@@ -1,6 +1,5 @@
 /* The fastest way into DuckDB: INSERT ... SELECT from a table function, whose threads pull the batches. */
 #include "base/memory.h"
-#include "base/resources.h"
 #include "base/thread.h"
 #include "dest/duckdb/duck.h"
 #include "dest/duckdb/instance.h"
@@ -9,11 +8,9 @@
 #include "dest/ledger_format.h"
 #include "dest/sql.h"
 
-/* DuckDB fills whatever memory it is allowed with blocks that it has written. This is enough to write at full speed. */
-#define BASE_MEMORY (160 * MIB)
-#define MEMORY_PER_THREAD (48 * MIB)
-#define MEMORY_PER_COLUMN_AND_THREAD MIB
-#define MAX_MEMORY_GROWTH 16
+/* DuckDB works on each column of a chunk however few its rows, so batches that are smaller than this are joined. */
+#define SMALL_BATCH_ROWS 64
+#define MAX_JOINED_BYTES (8 * MIB)
 
 /* DuckDB runs every callback between the start of the statement and its end, which `reader` and `failure` stand for. */
 typedef struct Staging {
@@ -26,6 +23,8 @@ typedef struct Staging {
 typedef struct Task {
     Staging *staging;
     Batch batch;
+    Batch joined;
+    bool is_pending; /* `batch` has been read, and is yet to be handed over */
 } Task;
 
 static void pause_task(Task *task) {
@@ -61,6 +60,7 @@ static void free_task(void *data) {
     Task *task = data;
     THREAD_TAKE(task);
     batch_free(&task->batch);
+    batch_free(&task->joined);
     pause_task(task);
     free(task);
 }
@@ -74,15 +74,48 @@ static void init_task(duckdb_init_info info) {
     pause_task(task);
 }
 
-/* The INSERT has copied a task's chunk before that task asks for the next, so the chunk may borrow the batch. */
-static bool fill_chunk(Staging *staging, Batch *batch, duckdb_data_chunk chunk) {
+static bool read_batch(Task *task) {
+    Staging *staging = task->staging;
     Error error;
-    if (!staging->reader->next(staging->reader->context, batch, &error)) {
-        pthread_mutex_lock(&staging->lock);
-        if (staging->failure.class == ERROR_NONE)
-            staging->failure = error;
-        pthread_mutex_unlock(&staging->lock);
+    if (staging->reader->next(staging->reader->context, &task->batch, &error))
+        return true;
+    pthread_mutex_lock(&staging->lock);
+    if (staging->failure.class == ERROR_NONE)
+        staging->failure = error;
+    pthread_mutex_unlock(&staging->lock);
+    return false;
+}
+
+static bool is_small(const Batch *batch) {
+    return batch->rows > 0 && batch->rows < MIN(SMALL_BATCH_ROWS, batch->row_limit);
+}
+
+/* Leaves the first batch that it does not take pending. */
+static bool join_small_batches(Task *task) {
+    Batch *joined = &task->joined;
+    if (!joined->columns)
+        batch_init(joined, task->staging->reader->schema);
+    batch_clear(joined);
+    size_t bytes = 0;
+    while (is_small(&task->batch) && joined->rows + task->batch.rows <= joined->row_limit && bytes < MAX_JOINED_BYTES) {
+        bytes += batch_append(joined, &task->batch);
+        if (!read_batch(task))
+            return false;
+    }
+    task->is_pending = true;
+    return true;
+}
+
+/* The INSERT has copied a task's chunk before that task asks for the next, so the chunk may borrow the batch. */
+static bool fill_chunk(Task *task, duckdb_data_chunk chunk) {
+    if (!task->is_pending && !read_batch(task))
         return false;
+    task->is_pending = false;
+    const Batch *batch = &task->batch;
+    if (is_small(batch)) {
+        if (!join_small_batches(task))
+            return false;
+        batch = &task->joined;
     }
     for (size_t i = 0; batch->rows && i < batch->column_count; i++)
         duck_fill_vector(duckdb_data_chunk_get_vector(chunk, i), &batch->columns[i]);
@@ -93,7 +126,7 @@ static bool fill_chunk(Staging *staging, Batch *batch, duckdb_data_chunk chunk) 
 static void produce(duckdb_function_info info, duckdb_data_chunk chunk) {
     Task *task = duckdb_function_get_local_init_data(info);
     THREAD_TAKE(task);
-    if (!fill_chunk(task->staging, &task->batch, chunk))
+    if (!fill_chunk(task, chunk))
         duckdb_function_set_error(info, "the reader stopped");
     pause_task(task);
 }
@@ -117,17 +150,16 @@ static size_t count_leaves(const Field *fields, size_t count) {
     return leaves;
 }
 
-static uint64_t usual_memory(const BatchReader *reader) {
-    size_t columns = count_leaves(reader->schema->fields, reader->schema->count);
-    return BASE_MEMORY + reader->parallelism * (MEMORY_PER_THREAD + columns * MEMORY_PER_COLUMN_AND_THREAD);
-}
-
+/* The statement waits for the store too, so it gives no sign of life of its own. */
 static bool insert(Duck *duck, TableName table, Staging *staging, Error *error) {
+    Heartbeat *heartbeat = duck->heartbeat;
+    duck->heartbeat = NULL;
     current_staging = staging;
     THREAD_GIVE(&staging->reader);
     bool ok = sql_run(&duck->base, error, "INSERT INTO %T BY NAME SELECT * FROM dray_stage()", table);
     THREAD_TAKE(&staging->failure);
     current_staging = NULL;
+    duck->heartbeat = heartbeat;
     if (staging->failure.class != ERROR_NONE)
         *error = staging->failure;
     return ok;
@@ -136,23 +168,15 @@ static bool insert(Duck *duck, TableName table, Staging *staging, Error *error) 
 bool duck_stage(Destination *destination, const Commit *commit, StageKind kind, const BatchReader *reader,
                 Error *error) {
     Duck *duck = (Duck *)destination;
-    uint64_t memory = duck_instance_raise_memory(duck->instance, usual_memory(reader));
-    if (!sql_run(destination, error, "SET preserve_insertion_order = false; SET write_buffer_row_group_count = 1") ||
-        !duck_instance_count_reader(duck->instance, destination, 0, error))
+    DuckMemory *memory = duck_instance_memory(duck->instance);
+    size_t columns = count_leaves(reader->schema->fields, reader->schema->count);
+    if (!sql_run(destination, error,
+                 "SET SESSION preserve_insertion_order = false; SET write_buffer_row_group_count = 1"))
         return false;
+    duck_memory_set_share(memory, &duck->memory_user, duck_memory_for_staging(columns, reader->parallelism));
+    duck_memory_note_table(memory, columns);
     Staging staging = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (insert(duck, stage_target(commit, kind), &staging, error))
-        return true;
-    if (staging.failure.class != ERROR_NONE || !strstr(error->message, "Out of Memory"))
-        return false;
-    if (memory == resources_for_warehouse()) {
-        error_set(error, ERROR_LIMIT, "These rows need more memory than --memory_limit allows.");
-        return ADVISE(error, "Nothing of them was kept. Raise it, or give fewer --threads.");
-    }
-    /* Very long values need more. */
-    if (memory < usual_memory(reader) * MAX_MEMORY_GROWTH) {
-        duck_instance_raise_memory(duck->instance, memory * 2);
-        error->retry = true;
-    }
-    return false;
+    bool ok = insert(duck, stage_target(commit, kind), &staging, error);
+    duck_memory_set_share(memory, &duck->memory_user, 0);
+    return ok;
 }

@@ -1,0 +1,49 @@
+/* Shares out the memory of one DuckDB instance. DuckDB has one limit for all of its connections, and fills it with
+ * cached blocks, so the limit follows what they are doing. Where a load and a user's query cannot both have what they
+ * need, the query gives way. Any thread. */
+#pragma once
+
+#include <duckdb.h>
+
+#include "base/cancel.h"
+
+/* One connection's part. Zeroed is ready. */
+typedef struct MemoryUser {
+    struct MemoryUser *next;
+    uint64_t share;
+    bool is_reader;
+    bool is_querying;       /* it runs a user's SQL */
+    atomic_bool is_evicted; /* that query is to stop */
+    uint64_t queries_seen;
+    unsigned evictions; /* that it has caused since its last commit */
+} MemoryUser;
+
+typedef struct DuckMemory DuckMemory;
+
+/* The limit is set through a connection of its own, which it takes. */
+DuckMemory *duck_memory_new(duckdb_connection connection);
+void duck_memory_free(DuckMemory *memory);
+
+/* What a load needs to write rows of so many columns, and what it may use for anything else. */
+uint64_t duck_memory_for_staging(size_t columns, size_t threads);
+uint64_t duck_memory_for_statements(void);
+
+/* A checkpoint may rewrite any table, so from now on every limit but that for staging leaves room for this one. */
+void duck_memory_note_table(DuckMemory *memory, size_t columns);
+
+void duck_memory_add_load(DuckMemory *memory, MemoryUser *user);
+void duck_memory_add_reader(DuckMemory *memory, MemoryUser *user);
+void duck_memory_remove(DuckMemory *memory, MemoryUser *user);
+
+/* A load's share is `bytes` from now on; 0 stands for what it may use for statements. */
+void duck_memory_set_share(DuckMemory *memory, MemoryUser *user, uint64_t bytes);
+
+/* These enclose a user's query. It waits while a load that queries have stopped twice has yet to commit. */
+MUST_CHECK bool duck_memory_begin_query(DuckMemory *memory, MemoryUser *user, const Cancel *cancel, Error *error);
+void duck_memory_end_query(DuckMemory *memory, MemoryUser *user);
+
+void duck_memory_note_commit(DuckMemory *memory, MemoryUser *user);
+
+/* A load's statement has run out of memory. If more can be had, the error becomes an ERROR_CONFLICT, on which the
+ * load tries again. */
+void duck_memory_make_room(DuckMemory *memory, MemoryUser *user, Error *error);

@@ -1,0 +1,16 @@
+#include "dest/rows.h"
+
+#include "dest/sql.h"
+
+bool rows_delete(Destination *destination, TableName table, const char *condition, Error *error) {
+    if (destination->driver->delete_rows)
+        return destination->driver->delete_rows(destination, table, condition, error);
+    return sql_run(destination, error, "DELETE FROM %T WHERE %S", table, condition);
+}
+
+bool rows_update(Destination *destination, TableName table, const char *column, const char *value,
+                 const char *condition, Error *error) {
+    if (destination->driver->update_rows)
+        return destination->driver->update_rows(destination, table, column, value, condition, error);
+    return sql_run(destination, error, "UPDATE %T SET %N = %S WHERE %S", table, column, value, condition);
+}
