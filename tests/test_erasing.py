@@ -244,6 +244,12 @@ def test_a_later_run_loads_the_objects_again_that_this_one_could_not(dray, s3):
     assert sorted(dray.rows()) == [("1.10",), ("x",)]
 
 
+def test_a_replay_that_makes_a_column_text_keeps_the_spelling_too(dray, load_files):
+    load_files(numbers("1.10", "x"), schema="n:FLOAT64", max_bad_records=1)
+    dray.run("rejects", "d.t", "--replay", "--column_types=n:STRING")
+    assert dray.rows() == [("1.10",), ("x",)]
+
+
 def test_an_undo_needs_force_when_the_store_cannot_say_what_it_holds(dray, s3):
     dray.load("s3://acme/*")
     s3.hook = lambda request: refusal(403, "AccessDenied")

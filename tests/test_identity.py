@@ -38,6 +38,17 @@ def test_the_same_bytes_under_a_new_etag_do_not_load_again(dray, bucket, disposi
     assert dray.query("SELECT etag LIKE '%-1' FROM _dray.files") == [("true",)]
 
 
+def test_a_touch_brings_no_old_values_back(dray, warehouse, tmp_path):
+    write_at(tmp_path / "a.csv", "id,v\n1,old\n", 1000)
+    write_at(tmp_path / "b.csv", "id,v\n1,new\n", 2000)
+    dray.load(f"{tmp_path}/*", **MERGE)
+    (tmp_path / "a.csv").touch()
+    assert dray.report(f"{tmp_path}/*", **MERGE) == {"already_loaded": 2}
+    write_at(tmp_path / "b.csv", "id,v\n1,fix\n", 500)
+    dray.load(f"{tmp_path}/*", **MERGE)
+    assert dray.rows() == [("1", "fix")]
+
+
 def noise(rows):
     """20 kB for each row, which nothing compresses."""
     chance = random.Random(rows)
@@ -149,6 +160,17 @@ def test_a_placeholder_that_is_filled_is_no_question(dray, load_files):
     load_files({"a.csv": "", "b.csv": numbers(1)})
     load_files({"a.csv": numbers(2)})
     assert loaded_numbers(dray) == [1, 2]
+
+
+def test_a_later_version_beats_its_own_earlier_ones_even_after_a_repair(dray, tmp_path):
+    for rows, modified in ("1,first\n2,first\n", 3000), ("1,second\n", 2000), ("1,third\n2,third\n3,third\n", 1000):
+        write_at(tmp_path / "a.csv", f"id,v\n{rows}", modified)
+        dray.load(f"{tmp_path}/*", **MERGE)
+    dray.run("query", "DELETE FROM d.t WHERE id = 3")
+    dray.run("audit", f"{tmp_path}/*", "d.t", "--repair")
+    write_at(tmp_path / "b.csv", "id,v\n1,between\n", 2500)
+    dray.load(f"{tmp_path}/*", **MERGE)
+    assert dray.rows() == [("1", "third"), ("2", "third"), ("3", "third")]
 
 
 def test_a_file_that_is_rewritten_with_its_size_and_time_is_noticed(dray, tmp_path):
