@@ -41,6 +41,13 @@ bool dialect_stores_as(const SqlDialect *dialect, const char *name, const char *
     return is_same;
 }
 
+/* A name is cut between characters, of up to four bytes. */
+bool dialect_name_may_collide(const SqlDialect *dialect, const char *name) {
+    return dialect->longest_column_name &&
+           (strlen(name) + 4 > dialect->longest_column_name || is_listed(dialect->reserved_columns, name) ||
+            strncasecmp(name, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0);
+}
+
 /* Takes what stands between quotes, in which a doubled one is itself. */
 static const char *take_quoted(const char *sql, Buffer *text) {
     char quote = *sql++;

@@ -46,6 +46,9 @@ void dialect_stored_name(const SqlDialect *dialect, const char *name, Buffer *ou
 /* Whether that is `stored`, whatever the case of its ASCII letters. */
 bool dialect_stores_as(const SqlDialect *dialect, const char *name, const char *stored);
 
+/* Whether another name could be stored as this one is. */
+bool dialect_name_may_collide(const SqlDialect *dialect, const char *name);
+
 /* These fail with ERROR_USAGE. A table's name leaves room for its view's. */
 MUST_CHECK bool dialect_check_table(const SqlDialect *dialect, TableName name, Error *error);
 

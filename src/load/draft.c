@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/name.h"
+#include "load/distinct_names.h"
 #include "load/spelling.h"
 #include "load/widening.h"
 
@@ -18,6 +19,11 @@ static void put_key(TextMap *by_key, const char *name, size_t index) {
     name_key(text_of(name), &key);
     text_map_put(by_key, buffer_text(&key), index);
     buffer_free(&key);
+}
+
+static void add_other_keys(const Draft *draft, TextMap *by_key) {
+    if (draft->run->destination)
+        distinct_names_add_keys(draft->run->destination->driver->dialect, &draft->shape.schema, by_key);
 }
 
 static size_t add_column(Draft *draft, const Field *field, const Field *stored) {
@@ -100,6 +106,7 @@ static bool add_known_columns(Draft *draft, Error *error) {
         if (!is_added[i])
             add_column(draft, &stored->fields[i], &stored->fields[i]);
     free(is_added);
+    add_other_keys(draft, &draft->by_key);
     return ok;
 }
 
@@ -149,6 +156,7 @@ void draft_assign(Draft *to, const Draft *from) {
         to->columns[i] = from->columns[i];
         put_key(&to->by_key, to->shape.schema.fields[i].name, i);
     }
+    add_other_keys(to, &to->by_key);
 }
 
 void draft_free(Draft *draft) {
@@ -180,6 +188,7 @@ static bool accepts_new_columns(const Draft *draft) {
 
 void draft_make_target(const Draft *draft, Target *target) {
     target_init(target, &draft->shape.schema);
+    add_other_keys(draft, &target->by_key);
     for (size_t i = 0; i < draft->shape.schema.count; i++)
         target->widenings[i] = widenings_of(draft, i);
     if (draft->run->settings.schema.count)
@@ -246,7 +255,13 @@ static bool find_or_add(Draft *draft, const Field *field, size_t *index, Error *
     *index = find_key(&draft->by_key, field->name);
     if (*index != NOT_FOUND || draft->shape.schema.count == MAX_COLUMNS)
         return true;
-    *index = add_column(draft, field, NULL);
+    Arena arena = {0};
+    const Destination *destination = draft->run->destination;
+    Field distinct =
+        destination ? distinct_name_field(destination->driver->dialect, &draft->shape.schema, field, &arena) : *field;
+    *index = add_column(draft, &distinct, NULL);
+    put_key(&draft->by_key, field->name, *index);
+    arena_free(&arena);
     return pin_column_types(draft, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "format/misfit.h"
+#include "load/distinct_names.h"
 #include "load/draft.h"
 
 static void log_ambiguous(const Draft *draft, const char *name, TypeSet if_told) {
@@ -38,12 +39,14 @@ static void log_renamings(const Draft *draft) {
     const SqlDialect *dialect = draft->run->destination->driver->dialect;
     Buffer stored = {0};
     for (size_t i = 0; i < draft->shape.schema.count; i++) {
-        const char *name = draft->shape.schema.fields[i].name;
+        const Field *field = &draft->shape.schema.fields[i];
+        const char *name = field->name;
         buffer_clear(&stored);
         dialect_stored_name(dialect, name, &stored);
-        if (!draft->columns[i].stored && strcasecmp(name, buffer_string(&stored)) != 0)
+        bool is_renamed = distinct_name_is_renamed(dialect, field, draft->shape.schema.count);
+        if (!draft->columns[i].stored && (is_renamed || strcasecmp(name, buffer_string(&stored)) != 0))
             log_printf(draft->run->request->log, LOG_WARNING, "In %s the column %s is stored as %s.", dialect->title,
-                       name, buffer_string(&stored));
+                       is_renamed ? field->source : name, buffer_string(&stored));
     }
     buffer_free(&stored);
 }
