@@ -96,7 +96,7 @@ def test_failures_that_last_lose_nothing_and_leave_nothing(dray, bigquery, load_
 def test_failures_that_pass(dray, bigquery, load_files):
     bigquery.job_faults += [
         ("sourceFormat", "backendError", "Try again"),
-        ("CREATE OR REPLACE VIEW", "rateLimitExceeded", "Too many updates"),
+        ("CREATE VIEW", "rateLimitExceeded", "Too many updates"),
         (COMMIT, "invalidQuery", COLLISION),
         (COMMIT, "jobRateLimitExceeded", "Too many statements"),
     ]
@@ -252,6 +252,7 @@ def test_names(dray, bigquery, load_files):
 def test_a_change_that_another_run_has_overtaken_destroys_nothing(dray, bigquery, tmp_path, statement):
     for name, row in ("a", "1,"), ("b", "2,5"), ("c", "3,7"):
         (tmp_path / f"{name}.csv").write_text(f"n,x\n{row}\n")
+    bigquery.store(dray)
     dray.load(tmp_path / "a.csv")
     overtaken = []
 
@@ -263,7 +264,7 @@ def test_a_change_that_another_run_has_overtaken_destroys_nothing(dray, bigquery
 
     bigquery.intercept = intercept
     if statement == "DROP TABLE":
-        dray.run("reset", "-f", "d.t", code=1)
+        dray.run("rm", "-f", "d.t", code=1)
     dray.load(tmp_path / "b.csv")
     assert overtaken
     assert sorted(dray.rows()) == [("1", None), ("2", "5"), ("3", "7")]

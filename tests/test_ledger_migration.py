@@ -91,7 +91,7 @@ def test_a_kill_at_each_step_of_the_migration(name, dray, postgres_server, tmp_p
             assert (versions, sorted(row["v"] for row in rows)) == ([{"version": 2}], ["new", "old"])
 
 
-@pytest.mark.parametrize("warehouse", ["redshift", "snowflake"], indirect=True)
+@pytest.mark.parametrize("warehouse", ["bigquery", "redshift", "snowflake"], indirect=True)
 def test_a_cloud_ledger_whose_migration_was_cut_off(dray, warehouse, load_files, tmp_path):
     load_files(numbers(1))
     for column in ADDED_COLUMNS[1:]:

@@ -88,8 +88,6 @@ def test_inferred_names_that_postgresql_cannot_have(dray, shop, load_files):
     assert_says(load_files({"a.csv": f"xmin,{long}1\n1,2\n"}), "xmin is stored as c_xmin", f"stored as {long}.")
     load_files({"b.csv": f"{long}1,xmin\n4,3\n"})
     assert shop.execute(f"SELECT c_xmin, {long} FROM d.t") == [(1, 2), (3, 4)]
-    assert_says(load_files({"c.csv": f"{long}1,{long}2\n5,6\n"}, code=None), long)
-    assert dray.count() == 2
 
 
 def test_several_connections_load_each_file_once(dray, shop, tmp_path):

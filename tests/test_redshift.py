@@ -171,3 +171,35 @@ def test_long_results_and_its_own_literals(dray, redshift, load_files):
     assert dray.query(r"SELECT 1; SELECT 'it\'s; \\', 0.1::FLOAT8 + 0.2::FLOAT8") == [
         ("it's; \\", "0.30000000000000004")
     ]
+
+
+def test_views_that_are_bound_to_a_retyped_column_are_made_again(dray, redshift, load_files):
+    load_files({"a.csv": "n,word\n1,a\n"})
+    ana = redshift.reader
+    redshift.execute(
+        "CREATE VIEW d.near AS SELECT n FROM d.t; CREATE VIEW d.far AS SELECT near.n FROM d.near, d.t;"
+        f"ALTER VIEW d.near OWNER TO {ana}; GRANT SELECT ON d.t, d.far TO {ana}; GRANT SELECT (n) ON d.t TO PUBLIC;"
+        "COMMENT ON VIEW d.far IS 'Far'; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC"
+    )
+    facts = (
+        "SELECT relname, relowner, obj_description(c.oid), attacl, has_table_privilege('public', c.oid, 'SELECT'),"
+        f" has_table_privilege('{ana}', c.oid, 'SELECT') FROM pg_class c JOIN pg_attribute ON attrelid = c.oid"
+        " WHERE attname = 'n' ORDER BY 1"
+    )
+    before = redshift.execute(facts)
+    load_files({"b.csv": numbers(2.5)})
+    assert redshift.execute(facts) == before
+    assert redshift.execute("SELECT DISTINCT n FROM d.far ORDER BY n") == [(1,), (2.5,)]
+
+
+def test_a_bound_view_stops_a_user_who_cannot_see_its_grants(dray, redshift, load_files):
+    loader = f"loader_{redshift.database}"
+    redshift.execute(
+        f"CREATE ROLE {loader} LOGIN PASSWORD 'p'; GRANT CREATE ON DATABASE {redshift.database} TO {loader}"
+    )
+    dray.destination = redshift.url_with(loader, "p")
+    load_files(numbers(1))
+    redshift.execute("CREATE VIEW d.bound AS SELECT n FROM d.t")
+    load_files({"b.csv": "n,more\n2,x\n"})
+    assert_says(load_files({"c.csv": numbers(2.5)}, code=1), "d.bound", "WITH NO SCHEMA BINDING")
+    assert redshift.execute("SELECT n FROM d.bound ORDER BY n") == [(1,), (2,)]

@@ -72,6 +72,15 @@ static bool count_row(void *rows, const Text *values, size_t count, Error *error
     return true;
 }
 
+static bool drop_with_tables(Destination *destination, const char *dataset, Error *error) {
+    const DestinationDriver *driver = destination->driver;
+    if (driver->catalog)
+        return driver->catalog->drop_dataset(destination, dataset, error);
+    if (driver->drop_schema)
+        return driver->drop_schema(destination, dataset, error);
+    return sql_run(destination, error, "DROP SCHEMA %N CASCADE", dataset);
+}
+
 bool catalog_drop_dataset(Destination *destination, const char *dataset, bool with_tables, Error *error) {
     const char *standing = destination->driver->standing_dataset;
     if (standing && text_is_word(text_of(dataset), standing))
@@ -85,10 +94,8 @@ bool catalog_drop_dataset(Destination *destination, const char *dataset, bool wi
         error_set(error, ERROR_PRECONDITION, "The dataset %s still has tables.", dataset);
         return ADVISE(error, "To remove them with it, give -r, or deleteContents=true.");
     }
-    const CatalogOperations *own = destination->driver->catalog;
-    return (own ? own->drop_dataset(destination, dataset, error)
-                : sql_run(destination, error, "DROP SCHEMA %N CASCADE", dataset)) &&
-           ledger_forget_dataset(destination, dataset, error) && (is_apart || sql_run(destination, error, "COMMIT"));
+    return drop_with_tables(destination, dataset, error) && ledger_forget_dataset(destination, dataset, error) &&
+           (is_apart || sql_run(destination, error, "COMMIT"));
 }
 
 bool catalog_drop_view(Destination *destination, TableName name, Error *error) {

@@ -108,6 +108,12 @@ typedef struct DestinationDriver {
     /* It cannot change a table within a transaction. See staged/commit.c. */
     bool changes_tables_apart;
 
+    /* Its tables have grants that would go with them, so a reset does not drop one. */
+    bool has_grants;
+
+    /* A change of a table locks its readers out until the commit. See load/alter_ahead.h. */
+    bool alter_blocks_readers;
+
     /* Reads a whole URL, without connecting. Fails with ERROR_USAGE, and never quotes a secret. Any thread. */
     bool (*inspect)(const char *url, Arena *arena, AddressFacts *facts, Error *error);
 
@@ -119,6 +125,12 @@ typedef struct DestinationDriver {
 
     /* Fails with ERROR_USAGE on a name that the dialect's rules let pass, and that no table can have. May be NULL. */
     bool (*check_name)(TableName name, Error *error);
+
+    /* Runs an ALTER TABLE outside any commit, where `query` would hold up the table's readers. May be NULL. */
+    bool (*alter_alone)(Destination *destination, TableName table, const char *sql, Error *error);
+
+    /* Stands in for DROP SCHEMA ... CASCADE, within the caller's transaction if there is one. May be NULL. */
+    bool (*drop_schema)(Destination *destination, const char *dataset, Error *error);
 
     /* Runs one or more statements. The sink, which may be NULL, gets the result of the last, if that has one. */
     bool (*query)(Destination *destination, const char *sql, const RowSink *sink, Error *error);

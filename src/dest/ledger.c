@@ -80,7 +80,13 @@ static bool read_table_row(void *context, const Text *values, size_t count, Erro
     TableState *state = reader->state;
     TableShape *shape = &state->shape;
     state->sequence = sql_integer(values[0]);
-    bool was_created = values[1].data != NULL, had_lineage = sql_integer(values[2]);
+    bool was_reset = values[1].data && strcmp(values[1].data, COLUMNS_RESET) == 0;
+    state->is_reset = was_reset && state->exists && !state->is_view && !state->has_rows;
+    if (state->is_reset) {
+        shape->is_declared = shape->is_settled = false;
+        shape->partitioning = (Partitioning)find_name(PARTITIONING_NAMES, COUNT_OF(PARTITIONING_NAMES), values[5]);
+    }
+    bool was_created = values[1].data && !was_reset, had_lineage = sql_integer(values[2]);
     state->was_dropped = was_created && (!state->exists || (had_lineage && !shape->has_lineage && !state->has_rows));
     if (!was_created || state->was_dropped)
         return true;

@@ -4,6 +4,9 @@
 #include "dest/ledger_format.h"
 #include "store/store.h"
 
+/* In place of the columns of a table that was reset. */
+#define COLUMNS_RESET "reset"
+
 /* Completes a state whose id, and whatever the catalog knows, are filled in. */
 MUST_CHECK bool ledger_read_table(Destination *destination, TableState *state, Error *error);
 

@@ -21,6 +21,8 @@ static bool is_plain(const Field *field, bool is_nested) {
 /* NULL while there is no table. */
 static char *columns_to_remember(const Destination *destination, const Commit *commit) {
     const Schema *schema = &commit->after->schema;
+    if (commit->erasure == ERASE_COLUMNS || (commit->before->is_reset && !commit->before->exists && !schema->count))
+        return string_copy(COLUMNS_RESET);
     if (!(schema->count || commit->after->may_be_bare || commit->before->exists) || commit->erasure == ERASE_TABLE)
         return NULL;
     Schema remembered = {0};
@@ -96,8 +98,10 @@ bool ledger_retire_erased(Destination *destination, const Commit *commit, Error 
 bool commit_erase_rows(Destination *destination, const Commit *commit, Error *error) {
     if (!commit->before->has_rows)
         return true;
+    if (commit->erasure == ERASE_ROWS || commit->erasure == ERASE_COLUMNS)
+        return rows_delete(destination, commit->before->name, "TRUE", error);
     if (commit->erasure != ERASE_PARTITION)
-        return commit->erasure != ERASE_ROWS || rows_delete(destination, commit->before->name, "TRUE", error);
+        return true;
     Buffer condition = {0};
     sql_append(&condition, "%N = %Z", COLUMN_PARTITION_TIME, commit->partition_time);
     bool ok = rows_delete(destination, commit->before->name, buffer_string(&condition), error);
@@ -180,7 +184,8 @@ bool ledger_count_adopted(Destination *destination, const Commit *commit, Error 
 
 static bool follow_adopted(Destination *destination, const Commit *commit, Error *error) {
     const TableState *before = commit->before;
-    if (commit->erasure == ERASE_ROWS || commit->erasure == ERASE_TABLE || !before->has_rows)
+    if (commit->erasure == ERASE_ROWS || commit->erasure == ERASE_COLUMNS || commit->erasure == ERASE_TABLE ||
+        !before->has_rows)
         return sql_run(destination, error, "UPDATE _dray.tables SET adopted_rows = 0 WHERE table_id = %L", before->id);
     return !before->adopted_rows || (commit->erasure != ERASE_PARTITION && !commit->merge_keys) ||
            ledger_count_adopted(destination, commit, error);

@@ -86,12 +86,22 @@ static bool has_column(Destination *destination, const char *name, bool *found, 
     return ok;
 }
 
+static bool alter_files(Destination *destination, const char *name, const char *type, Error *error) {
+    Buffer sql = {0};
+    sql_append(&sql, "ALTER TABLE _dray.files ADD COLUMN %S %S", name, type);
+    bool ok = destination->driver->alter_alone
+                  ? destination->driver->alter_alone(destination, LEDGER_FILES, buffer_string(&sql), error)
+                  : sql_run(destination, error, "%S", buffer_string(&sql));
+    buffer_free(&sql);
+    return ok;
+}
+
 /* Not every warehouse has IF NOT EXISTS for a column, and another run may add it meanwhile. */
 static bool add_column(Destination *destination, const char *name, const char *type, Error *error) {
     bool found;
     if (!has_column(destination, name, &found, error))
         return false;
-    if (found || sql_run(destination, error, "ALTER TABLE _dray.files ADD COLUMN %S %S", name, type))
+    if (found || alter_files(destination, name, type, error))
         return true;
     Error ignored; /* the first error is the one that tells the cause */
     return has_column(destination, name, &found, &ignored) && found;

@@ -14,6 +14,15 @@ void table_state_free(TableState *state) {
     *state = (TableState){0};
 }
 
+void table_state_hide_reset(TableState *state) {
+    if (!state->is_reset)
+        return;
+    state->exists = false;
+    state->unloadable_column = NULL;
+    state->shape = (TableShape){.schema = state->shape.schema, .partitioning = state->shape.partitioning};
+    state->shape.schema.count = 0;
+}
+
 void table_shape_assign(TableShape *to, const TableShape *from) {
     Schema schema = to->schema;
     schema_assign(&schema, &from->schema);

@@ -37,6 +37,7 @@ typedef struct TableState {
     TableName name; /* as the catalog spells it; it lives as long as the schema */
     char *id;       /* dataset.table, in the one spelling under which the ledger knows it */
     bool exists;
+    bool is_reset; /* it is empty, and the next load gives it new columns */
     bool is_view;
     const char *unloadable_column; /* one whose type dray cannot check values against; it passes for a STRING */
     TableShape shape;
@@ -55,6 +56,9 @@ typedef struct TableState {
 
 void table_state_free(TableState *state);
 
+/* Makes a table that was reset pass for one that is yet to be made. It stays `is_reset`, and keeps its partitioning. */
+void table_state_hide_reset(TableState *state);
+
 void table_shape_assign(TableShape *to, const TableShape *from);
 
 /* Appends dray's own columns, those that the shape has, to a schema. */
@@ -68,8 +72,9 @@ typedef enum Erasure {
     ERASE_NOTHING,
     ERASE_PARTITION, /* the rows of Commit.partition_time */
     ERASE_ROWS,
-    ERASE_TABLE,  /* drop it */
-    ERASE_LEDGER, /* only forget what was loaded */
+    ERASE_COLUMNS, /* the rows go, and the table `is_reset` */
+    ERASE_TABLE,   /* drop it */
+    ERASE_LEDGER,  /* only forget what was loaded */
 } Erasure;
 
 /* One of several shares of a run's objects, which have no key in common. Zeroed is the whole. */

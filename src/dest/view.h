@@ -17,5 +17,7 @@ bool view_is_wanted(const Commit *commit);
 /* Does nothing unless it is wanted. */
 MUST_CHECK bool view_create(Destination *destination, const Commit *commit, Error *error);
 
-/* For a driver that makes the view in its own way. `columns` selects those of the table t. */
-void view_append_query(const SqlDialect *dialect, const Commit *commit, const char *columns, Buffer *sql);
+/* For a driver that makes the view in its own way. `catalog` goes before each table's name, and may be empty.
+ * `columns` selects those of the table t. */
+void view_append_query(const SqlDialect *dialect, const Commit *commit, const char *catalog, const char *columns,
+                       Buffer *sql);

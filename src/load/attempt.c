@@ -1,5 +1,6 @@
 #include "load/attempt.h"
 
+#include "load/alter_ahead.h"
 #include "load/commit.h"
 #include "load/entries.h"
 #include "load/judge.h"
@@ -51,14 +52,31 @@ static bool start_draft(Attempts *attempts, Error *error) {
 static bool shape_ahead(Attempts *attempts, Error *error) {
     Run *run = attempts->run;
     const Draft *draft = &attempts->draft;
-    bool is_new = !run->table.exists || attempts->has_made_table;
-    bool only_gains_lineage = !run->table.shape.has_lineage && draft->evolution == EVOLUTION_NONE;
+    bool is_new = (!run->table.exists && !run->table.is_reset) || attempts->has_made_table;
+    bool only_gains_lineage = run->table.exists && !run->table.shape.has_lineage && draft->evolution == EVOLUTION_NONE;
     if (!(is_new || only_gains_lineage) || attempts->goes_one_by_one || draft_unused_column_type(draft) ||
         !lanes_wait_for_shape(run, &attempts->group, &draft->shape))
         return true;
     if (!commit_shape(run, &draft->shape, ERASE_NOTHING, error))
         return false;
     attempts->has_made_table = is_new;
+    draft_log_changes(draft);
+    return commit_catch_up(run, error) && start_draft(attempts, error);
+}
+
+/* Sets *may_go_on unless the survey ends the attempt. */
+static bool alter_ahead(Attempts *attempts, bool *may_go_on, Error *error) {
+    Run *run = attempts->run;
+    Draft *draft = &attempts->draft;
+    bool is_wanted;
+    if (!alter_ahead_is_wanted(draft, &is_wanted, error) ||
+        (is_wanted && !alter_ahead_survey(run, &attempts->group, draft, &attempts->judgement, error)))
+        return false;
+    *may_go_on = !is_wanted || (attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts));
+    if (!is_wanted || !*may_go_on)
+        return true;
+    if (!commit_shape(run, &draft->shape, ERASE_NOTHING, error))
+        return false;
     draft_log_changes(draft);
     return commit_catch_up(run, error) && start_draft(attempts, error);
 }
@@ -138,8 +156,11 @@ static bool attempt(Attempts *attempts, Error *error) {
     progress->files = attempts->files_before;
     progress->bytes = attempts->bytes_before;
     memset(attempts->tallies, 0, sizeof attempts->tallies);
-    if (!shape_ahead(attempts, error))
+    bool may_go_on;
+    if (!shape_ahead(attempts, error) || !alter_ahead(attempts, &may_go_on, error))
         return false;
+    if (!may_go_on)
+        return true;
     bool needs_one_lane = attempts->goes_one_by_one || takes_removals(attempts, 1);
     size_t count = needs_one_lane ? 1 : lanes_wanted(run, &attempts->group, &attempts->draft.shape);
     if (!lanes_begin(run, count, &attempts->draft.shape, truncation_erasure(run), &attempts->lanes, error) ||

@@ -93,6 +93,7 @@ bool run_open_lane(Run *run, size_t lane, Error *error) {
 bool run_read_table(Run *run, Error *error) {
     if (!run->destination->driver->read_state(run->destination, run->address.name, &run->table, error))
         return false;
+    table_state_hide_reset(&run->table);
     if (!run->has_ledger_template && !identify_template(&run->address, run->destination, run->may_write, error))
         return false;
     run->has_ledger_template = true;

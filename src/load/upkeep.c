@@ -108,7 +108,8 @@ bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error
     return ok;
 }
 
-/* Rows that dray did not load are never its to erase. An inferred table is dropped, so that it is inferred afresh. */
+/* Rows that dray did not load are never its to erase. An inferred table is inferred afresh, for which it is
+ * dropped, unless its grants would go with it. */
 static bool plan_reset(const Run *run, ResetPlan *plan, Error *error) {
     const TableState *table = &run->table;
     if (run->address.names_partition)
@@ -117,7 +118,7 @@ static bool plan_reset(const Run *run, ResetPlan *plan, Error *error) {
         return FAIL(error, ERROR_NOT_FOUND, "dray has loaded nothing into %s.", table->id);
     *plan = (ResetPlan){table->id, table->has_rows ? table->loaded_rows + table->adopted_rows : 0,
                         table->has_rows ? table->deleted_sources : 0, table->has_rows ? table->adopted_rows : 0,
-                        table->shape.is_declared ? RESET_EMPTIES : RESET_DROPS};
+                        table->shape.is_declared || run->destination->driver->has_grants ? RESET_EMPTIES : RESET_DROPS};
     if (!table->shape.has_lineage)
         *plan = (ResetPlan){.table = table->id, .action = RESET_FORGETS};
     else if (table->has_foreign_rows)
@@ -136,17 +137,21 @@ bool reset_check_sources(const ResetPlan *plan, Error *error) {
                 plan->table, figure_count(plan->deleted_sources).text, plural(plan->deleted_sources));
 }
 
+static Erasure erasure_of(const ResetPlan *plan, const TableShape *shape) {
+    if (plan->action == RESET_EMPTIES)
+        return shape->is_declared ? ERASE_ROWS : ERASE_COLUMNS;
+    return plan->action == RESET_DROPS ? ERASE_TABLE : ERASE_LEDGER;
+}
+
 bool upkeep_reset(const LoadRequest *request, bool (*confirm)(void *context, const ResetPlan *plan, Error *error),
                   void *context, Error *error) {
-    static const Erasure ERASURES[] = {
-        [RESET_DROPS] = ERASE_TABLE, [RESET_EMPTIES] = ERASE_ROWS, [RESET_FORGETS] = ERASE_LEDGER};
     Run run = {.request = request};
     ResetPlan plan;
     bool ok = run_name_table(&run, error) && run_open_destination(&run, ACCESS_LOAD, error) &&
               run_read_table(&run, error) && plan_reset(&run, &plan, error) && confirm(context, &plan, error);
     TableShape shape = run.table.shape;
     shape.bad_records = 0;
-    ok = ok && commit_shape(&run, &shape, ERASURES[plan.action], error) &&
+    ok = ok && commit_shape(&run, &shape, erasure_of(&plan, &shape), error) &&
          ledger_forget_failures(run.destination, &run.table, error);
     run_close(&run);
     return ok;

@@ -41,10 +41,10 @@ static bool create(BigQuery *bq, const Commit *commit, const Reshaping *reshapin
     return bq_create_table(bq, commit->before->name, table, error);
 }
 
-static bool check_partitioning(const json_t *table, const Commit *commit, Error *error) {
+static bool check_partitioning(const json_t *table, const Commit *commit, bool is_refit, Error *error) {
     const char *type = tree_text(table, "timePartitioning.type"),
                *wanted = PARTITIONING_NAMES[commit->after->partitioning];
-    if (!commit->after->has_lineage || commit->before->shape.has_lineage ||
+    if (!commit->after->has_lineage || (commit->before->shape.has_lineage && !is_refit) ||
         (type && strcmp(type, wanted) == 0 && !tree_get(table, "timePartitioning.field")))
         return true;
     error_set(error, ERROR_TABLE, "%s is not partitioned by the %s of ingestion, and BigQuery cannot change that.",
@@ -74,25 +74,36 @@ static bool add_fields(json_t *fields, const json_t *wanted) {
     return has_added;
 }
 
-/* Another run may have filled it in the moment between the guard and the renaming. */
-static bool drop_if_empty(Destination *destination, TableName name, const char *column, Error *error) {
-    int64_t values;
-    if (!sql_read_integers(destination, &values, 1, error, "SELECT count(%N) FROM " ALIASED_TABLE, column, name))
-        return false;
-    if (!values)
-        return sql_run(destination, error, "ALTER TABLE %T DROP COLUMN IF EXISTS %N", name, column);
-    error_set(error, ERROR_TABLE, "Two runs changed a column of %s.%s at once, and its values are now in %s.",
-              name.dataset, name.table, column);
-    return ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one.");
+static bool refuse_filled(void *context, const Text *values, size_t count, Error *error) {
+    const TableName *name = context;
+    for (size_t i = 0; i < count; i++) {
+        if (!sql_integer(values[i]))
+            continue;
+        error_set(error, ERROR_TABLE,
+                  "Two runs changed a column of %s.%s at once, and its values are now in one that begins "
+                  "with " DISCARDED_PREFIX ".",
+                  name->dataset, name->table);
+        return ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one.");
+    }
+    return true;
 }
 
+/* Another run may have filled one in the moment between the guard and the renaming. */
 static bool drop_discarded(BigQuery *bq, TableName name, const json_t *fields, Error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(fields); i++) {
+    Buffer counts = {0}, drops = {0};
+    for (size_t i = 0; i < json_array_size(fields); i++) {
         const char *column = tree_text(json_array_get(fields, i), "name");
-        ok = !column || !text_starts_with(text_of(column), DISCARDED_PREFIX) ||
-             drop_if_empty(&bq->staged.base, name, column, error);
+        if (!column || !text_starts_with(text_of(column), DISCARDED_PREFIX))
+            continue;
+        sql_append(&counts, "%Scount(%N)", counts.size ? ", " : "", column);
+        sql_append(&drops, "%SDROP COLUMN IF EXISTS %N", drops.size ? ", " : "", column);
     }
+    Destination *destination = &bq->staged.base;
+    bool ok = !drops.size || (sql_read(destination, &(RowSink){.row = refuse_filled, .context = &name}, error,
+                                       "SELECT %S FROM " ALIASED_TABLE, buffer_string(&counts), name) &&
+                              sql_run(destination, error, "ALTER TABLE %T %S", name, buffer_string(&drops)));
+    buffer_free(&counts);
+    buffer_free(&drops);
     return ok;
 }
 
@@ -101,7 +112,8 @@ static bool add_columns(BigQuery *bq, const Commit *commit, const Reshaping *res
     Arena arena = {0};
     const char *path = bq_path(commit->before->name, &arena);
     json_t *table = NULL, *wanted = bq_write_fields(&reshaping->columns);
-    bool ok = bq_call(bq, &(Request){"GET", .path = path}, &table, error) && check_partitioning(table, commit, error);
+    bool ok = bq_call(bq, &(Request){"GET", .path = path}, &table, error) &&
+              check_partitioning(table, commit, reshaping->is_refit, error);
     json_t *fields = tree_get(table, "schema.fields");
     json_t *patch = json_pack("{s{so}}", "schema", "fields", fields ? json_incref(fields) : json_array());
     ok = ok &&
@@ -115,45 +127,89 @@ static bool add_columns(BigQuery *bq, const Commit *commit, const Reshaping *res
     return ok;
 }
 
-/* A column without values makes way for a new one. It is renamed before it goes, since BigQuery may keep the name of a
- * dropped column from being used again. */
-static bool retype(Destination *destination, TableName table, ColumnChange change, Error *error) {
-    if (!change.from || only_gains_fields(change.from, change.to))
-        return true;
-    Buffer word = {0};
-    bool widens = widens_number(change.from, change.to);
-    if (widens)
-        bq_append_type(change.to, &word);
-    else
-        buffer_printf(&word, DISCARDED_PREFIX "%.8s", uuid_new().text);
-    bool ok =
-        sql_run(destination, error,
-                widens ? "ALTER TABLE %T ALTER COLUMN %N SET DATA TYPE %S" : "ALTER TABLE %T RENAME COLUMN %N TO %S",
-                table, change.from->name, buffer_string(&word));
-    buffer_free(&word);
+/* A column without values is renamed before it goes, since BigQuery may keep the name of a dropped column from being
+ * used again. */
+static void append_discarding(const char *column, Buffer *renamings) {
+    Buffer name = {0};
+    buffer_printf(&name, DISCARDED_PREFIX "%.8s", uuid_new().text);
+    sql_append(renamings, "%SRENAME COLUMN %N TO %S", renamings->size ? ", " : "", column, buffer_string(&name));
+    buffer_free(&name);
+}
+
+static bool widen(Destination *destination, TableName table, ColumnChange change, Error *error) {
+    Buffer type = {0};
+    bq_append_type(change.to, &type);
+    bool ok = sql_run(destination, error, "ALTER TABLE %T ALTER COLUMN %N SET DATA TYPE %S", table, change.from->name,
+                      buffer_string(&type));
+    buffer_free(&type);
     return ok;
 }
 
-static bool create_view(BigQuery *bq, const Commit *commit, Error *error) {
+/* Columns without values make way for new ones in one statement, since a table takes only five in ten seconds. */
+static bool retype(Destination *destination, TableName table, const Reshaping *reshaping, Error *error) {
+    Buffer renamings = {0};
+    bool ok = true;
+    for (const ColumnChange *change = reshaping->changes; ok && change < reshaping->changes + reshaping->count;
+         change++) {
+        if (!change->from || (!reshaping->is_refit && only_gains_fields(change->from, change->to)))
+            continue;
+        if (!reshaping->is_refit && widens_number(change->from, change->to))
+            ok = widen(destination, table, *change, error);
+        else
+            append_discarding(change->from->name, &renamings);
+    }
+    for (size_t i = 0; i < reshaping->removed.count; i++)
+        if (strcmp(reshaping->removed.fields[i].name, COLUMN_PARTITION_TIME) != 0)
+            append_discarding(reshaping->removed.fields[i].name, &renamings);
+    ok = ok && (!renamings.size || sql_run(destination, error, "ALTER TABLE %T %S", table, buffer_string(&renamings)));
+    buffer_free(&renamings);
+    return ok;
+}
+
+/* Through the API, which keeps the view's access policy and its authorizations. BigQuery finds the view's columns anew
+ * only if its text has changed, hence the comment. */
+static bool update_view(BigQuery *bq, TableName view, const char *query, Error *error) {
+    Arena arena = {0};
+    Buffer text = {0};
+    dialect_respell(&BIGQUERY_DIALECT, query, &text);
+    buffer_printf(&text, " /* %s */", uuid_new().text);
+    json_t *patch = json_pack("{s{so sb}}", "view", "query", tree_string(buffer_string(&text)), "useLegacySql", false);
+    bool ok = bq_call(bq, &(Request){"PATCH", bq_path(view, &arena), .json = patch}, NULL, error);
+    json_decref(patch);
+    buffer_free(&text);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool make_view(BigQuery *bq, const Commit *commit, Error *error) {
     TableName table = commit->before->name;
-    Buffer name = {0}, query = {0};
+    Buffer name = {0}, project = {0}, query = {0};
     buffer_printf(&name, "%s" VIEW_SUFFIX, table.table);
-    view_append_query(&BIGQUERY_DIALECT, commit, "t.*, t." COLUMN_PARTITION_TIME " AS " VIEW_PARTITION_TIME, &query);
-    bool ok = sql_run(&bq->staged.base, error, "CREATE OR REPLACE VIEW %T OPTIONS (description = %L) AS %S",
-                      (TableName){table.dataset, buffer_string(&name)}, VIEW_COMMENT, buffer_string(&query));
+    TableName view = {table.dataset, buffer_string(&name)};
+    sql_append(&project, "%N.", bq->address.project);
+    view_append_query(&BIGQUERY_DIALECT, commit, buffer_string(&project),
+                      "t.*, t." COLUMN_PARTITION_TIME " AS " VIEW_PARTITION_TIME, &query);
+    bool ok = commit->before->view == VIEW_OURS
+                  ? update_view(bq, view, buffer_string(&query), error)
+                  : sql_run(&bq->staged.base, error, "CREATE VIEW IF NOT EXISTS %T OPTIONS (description = %L) AS %S",
+                            view, VIEW_COMMENT, buffer_string(&query));
     buffer_free(&name);
+    buffer_free(&project);
     buffer_free(&query);
     return ok;
 }
 
-/* The view goes first, so that after a crash the next commit sees that it is to be made. */
+/* The view reads whatever columns the table has, so a crash leaves it working. But it must stop making a row key of its
+ * own before the table has one. */
 static bool alter(BigQuery *bq, const Commit *commit, const Reshaping *reshaping, Error *error) {
+    const TableState *before = commit->before;
     Buffer statements;
     staged_gather(&bq->staged, &statements);
-    bool ok = view_drop(&bq->staged.base, commit, error);
-    for (size_t i = 0; ok && i < reshaping->count; i++)
-        ok = retype(&bq->staged.base, commit->before->name, reshaping->changes[i], error);
-    return staged_change(&bq->staged, ok, commit, error) && add_columns(bq, commit, reshaping, error);
+    bool ok = (view_is_wanted(commit) || view_drop(&bq->staged.base, commit, error)) &&
+              retype(&bq->staged.base, before->name, reshaping, error);
+    bool gains_row_key = before->view == VIEW_OURS && commit->after->has_row_key && !before->shape.has_row_key;
+    return staged_change(&bq->staged, ok, commit, error) && (!gains_row_key || make_view(bq, commit, error)) &&
+           add_columns(bq, commit, reshaping, error);
 }
 
 bool bq_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error) {
@@ -163,5 +219,5 @@ bool bq_reshape(Staged *staged, const Commit *commit, const Reshaping *reshaping
             return FAIL(error, ERROR_TABLE, "BigQuery cannot change the type of the column %s.", change->to->name);
     return bq_check_nesting(&reshaping->columns, error) &&
            (reshaping->creates ? create : alter)(bq, commit, reshaping, error) &&
-           (!view_is_wanted(commit) || create_view(bq, commit, error));
+           (!view_is_wanted(commit) || make_view(bq, commit, error));
 }

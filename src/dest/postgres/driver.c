@@ -4,7 +4,8 @@
 #include "dest/ledger.h"
 #include "dest/ledger_commit.h"
 #include "dest/ledger_shards.h"
-#include "dest/postgres/postgres.h"
+#include "dest/outside_views.h"
+#include "dest/postgres/locks.h"
 #include "dest/sql.h"
 #include "dest/table_state.h"
 
@@ -12,6 +13,10 @@
 #define LOCK_SPACE "1685217657"
 #define LEDGER_LOCK LOCK_SPACE ", 0"
 #define IDS_LOCK LOCK_SPACE ", 1"
+
+/* As the catalog writes them. */
+#define TRIGGER_ON_DELETE_OR_TRUNCATE "40"
+#define RULE_ON_DELETE "'4'"
 
 #define QUEUE_INTERVAL (100 * MICROS_PER_MILLISECOND)
 
@@ -23,7 +28,8 @@
 #define READ_SESSION SESSION "SET default_transaction_read_only = on"
 #define LOAD_SESSION                                                                                                   \
     SESSION                                                                                                            \
-    "SET default_transaction_isolation = 'read committed'; SET lock_timeout = '2min'; SET statement_timeout = 0;"      \
+    "SET default_transaction_isolation = 'read committed'; SET lock_timeout = " LOCK_TIMEOUT                           \
+    "; SET statement_timeout = 0;"                                                                                     \
     "SET idle_in_transaction_session_timeout = 0; SET jit = off;"                                                      \
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 
@@ -64,6 +70,7 @@ static void postgres_close(Destination *destination) {
     pg_close(link_of(destination));
     arena_free(&((Postgres *)destination)->arena);
     buffer_free(&((Postgres *)destination)->setup);
+    buffer_free(&((Postgres *)destination)->refreshes);
     free(destination);
 }
 
@@ -148,16 +155,61 @@ static bool queue(Postgres *postgres, const Commit *commit, Error *error) {
                               table->sequence, sequence + 1, error);
 }
 
-/* TRUNCATE refuses a table that others refer to, where DELETE might cascade into them. dray's own have no such, and
- * DELETE lets their readers go on. */
+/* DELETE lets readers go on, and leaves the old rows to those with an older snapshot, while TRUNCATE does neither. But
+ * in a table of an application it might cascade, fire triggers, miss rows or be refused, where TRUNCATE does not. */
+static bool can_delete(Destination *destination, const char *table, int64_t *can, Error *error) {
+    return sql_read_integers(
+        destination, can, 1, error,
+        "WITH RECURSIVE family (oid) AS (SELECT %L::regclass::oid"
+        " UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)"
+        " SELECT has_table_privilege(%L, 'DELETE') AND NOT row_security_active(%L)"
+        " AND NOT EXISTS (SELECT FROM pg_constraint WHERE confrelid IN (TABLE family) AND conrelid NOT IN (TABLE "
+        "family))"
+        " AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE family) AND NOT tgisinternal"
+        " AND tgtype & " TRIGGER_ON_DELETE_OR_TRUNCATE " <> 0)"
+        " AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class IN (TABLE family) AND ev_type = " RULE_ON_DELETE ")"
+        " AND NOT EXISTS (SELECT FROM pg_publication_tables, family"
+        " WHERE format('%%I.%%I', schemaname, tablename) = (pg_identify_object('pg_class'::regclass, family.oid, "
+        "0)).identity"
+        " AND pg_get_replica_identity_index(family.oid) IS NULL"
+        " AND (SELECT relreplident FROM pg_class WHERE oid = family.oid) <> 'f')",
+        table, table, table);
+}
+
 static bool erase(Destination *destination, const Commit *commit, Error *error) {
     const TableState *table = commit->before;
-    if (commit->erasure == ERASE_ROWS && table->exists && !table->shape.has_lineage)
-        return sql_run(destination, error, "TRUNCATE %T", table->name);
-    return commit_erase_rows(destination, commit, error);
+    if (commit->erasure != ERASE_ROWS || !table->exists || table->shape.has_lineage)
+        return commit_erase_rows(destination, commit, error);
+    Buffer name = {0};
+    sql_append(&name, "%T", table->name);
+    char *truncation = string_printf("TRUNCATE %s", buffer_string(&name));
+    int64_t deletes;
+    bool ok = can_delete(destination, buffer_string(&name), &deletes, error) &&
+              (deletes ? sql_run(destination, error, "DELETE FROM %T", table->name)
+                       : postgres_run_briefly(destination, table->name, truncation, error));
+    free(truncation);
+    buffer_free(&name);
+    return ok;
+}
+
+static bool postgres_alter_alone(Destination *destination, TableName table, const char *sql, Error *error) {
+    bool ok = begin(destination, error) && postgres_run_briefly(destination, table, sql, error) &&
+              pg_commit(link_of(destination), error) == COMMIT_DONE;
+    postgres_abort(destination);
+    return ok;
+}
+
+static bool postgres_drop_schema(Destination *destination, const char *dataset, Error *error) {
+    Buffer sql = {0};
+    sql_append(&sql, "DROP SCHEMA %N CASCADE", dataset);
+    bool ok = check_no_outside_views(destination, dataset, error) &&
+              postgres_run_briefly(destination, (TableName){dataset, NULL}, buffer_string(&sql), error);
+    buffer_free(&sql);
+    return ok;
 }
 
 static bool postgres_evolve(Destination *destination, const Commit *commit, Error *error) {
+    buffer_clear(&((Postgres *)destination)->refreshes);
     return begin(destination, error) &&
            (commit->is_beside ||
             (queue((Postgres *)destination, commit, error) && ledger_retire_erased(destination, commit, error) &&
@@ -165,7 +217,9 @@ static bool postgres_evolve(Destination *destination, const Commit *commit, Erro
 }
 
 static CommitOutcome postgres_publish(Destination *destination, const Commit *commit, Error *error) {
-    if (!ledger_advance(destination, commit, error) || !ledger_end_commit(destination, commit, LEDGER_FILES, error))
+    Buffer *refreshes = &((Postgres *)destination)->refreshes;
+    if (!ledger_advance(destination, commit, error) || !ledger_end_commit(destination, commit, LEDGER_FILES, error) ||
+        (refreshes->size && !postgres_query(destination, buffer_string(refreshes), NULL, error)))
         return COMMIT_FAILED;
     CommitOutcome outcome = pg_commit(link_of(destination), error);
     if (strcmp(link_of(destination)->sql_state, "23505") == 0 && strstr(error->message, COLUMN_ROW_KEY))
@@ -223,10 +277,14 @@ const DestinationDriver POSTGRES_DRIVER = {
     .standing_dataset = "public",
     .row_id = "ctid",
     .gains_from_connections = true,
+    .has_grants = true,
+    .alter_blocks_readers = true,
     .inspect = postgres_inspect,
     .open = postgres_open,
     .close = postgres_close,
     .evict = postgres_evict,
+    .alter_alone = postgres_alter_alone,
+    .drop_schema = postgres_drop_schema,
     .query = postgres_query,
     .select = postgres_select,
     .describe = postgres_describe,

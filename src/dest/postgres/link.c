@@ -25,7 +25,7 @@ static const Meaning MEANINGS[] = {
      "Make room on the database's disk, and run again. Nothing of this transaction was kept."},
     {"53", ERROR_BUSY, true, ""},
     {"55P03", ERROR_BUSY, true, "Another session holds a lock on the table."},
-    {"2BP01", ERROR_TABLE, false, "Drop what depends on the table or its view, and make it again afterwards."},
+    {"2BP01", ERROR_TABLE, false, "Drop what depends on it first. Nothing was changed."},
     {"0A000", ERROR_TABLE, false, ""},
 };
 

@@ -10,6 +10,7 @@ typedef struct Postgres {
     PgLogins logins;
     Arena arena;
     Buffer setup;
+    Buffer refreshes; /* statements that fill the materialized views which the commit has made again */
 } Postgres;
 
 bool postgres_describe(Destination *destination, TableName name, CatalogEntry *entry, Error *error);

@@ -1,6 +1,8 @@
 /* Amazon Redshift, which speaks the protocol of PostgreSQL 8.0. */
 #include "base/memory.h"
+#include "dest/outside_views.h"
 #include "dest/redshift/redshift.h"
+#include "dest/sql.h"
 
 /* Whatever the parameter group says. Two extra digits are the most that it gives, and enough for any double. */
 #define SESSION                                                                                                        \
@@ -51,6 +53,11 @@ static bool redshift_open(const DestinationOptions *options, const char *address
     return ok;
 }
 
+static bool redshift_drop_schema(Destination *destination, const char *dataset, Error *error) {
+    return check_no_outside_views(destination, dataset, error) &&
+           sql_run(destination, error, "DROP SCHEMA %N CASCADE", dataset);
+}
+
 static const SqlDialect DIALECT = {
     .title = "Redshift",
     .escapes_with_backslash = true,
@@ -79,6 +86,7 @@ const DestinationDriver REDSHIFT_DRIVER = {
     .inspect = redshift_inspect,
     .open = redshift_open,
     .close = redshift_close,
+    .drop_schema = redshift_drop_schema,
     .query = redshift_query,
     .select = redshift_select,
     .describe = redshift_describe,

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "data/name.h"
 #include "dest/catalog.h"
-#include "dest/redshift/redshift.h"
+#include "dest/redshift/dependents.h"
 #include "dest/sql.h"
 #include "dest/view.h"
 
@@ -77,6 +77,40 @@ static bool alter(Destination *destination, const Commit *commit, const Reshapin
     return ok;
 }
 
+/* A key stands in the way of dropping its column. */
+static bool drop_primary_key(Destination *destination, TableName table, Error *error) {
+    Buffer name = {0};
+    bool ok = sql_read_strings(destination, &name, error,
+                               "SELECT k.conname FROM pg_catalog.pg_constraint k"
+                               " JOIN pg_catalog.pg_class c ON c.oid = k.conrelid"
+                               " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
+                               " WHERE k.contype = 'p' AND n.nspname = lower(%L) AND c.relname = lower(%L)",
+                               table.dataset, table.table) &&
+              (!name.size || sql_run(destination, error, "ALTER TABLE %T DROP CONSTRAINT %N", table, name.data));
+    buffer_free(&name);
+    return ok;
+}
+
+/* They go last, since a table cannot be without columns. */
+static bool remove_columns(Destination *destination, TableName table, const Schema *removed, Error *error) {
+    bool ok = schema_find(removed, COLUMN_ROW_KEY) == NOT_FOUND || drop_primary_key(destination, table, error);
+    for (size_t i = 0; ok && i < removed->count; i++)
+        ok = sql_run(destination, error, "ALTER TABLE %T DROP COLUMN %N", table, removed->fields[i].name);
+    return ok;
+}
+
+static bool alter_between_views(Destination *destination, const Commit *commit, const Reshaping *reshaping,
+                                bool is_empty, Error *error) {
+    Buffer restoring = {0};
+    bool ok =
+        redshift_plan_dependents(destination, commit->before, reshaping, destination->script, &restoring, error) &&
+        alter(destination, commit, reshaping, is_empty, error) &&
+        remove_columns(destination, commit->before->name, &reshaping->removed, error);
+    buffer_append_text(destination->script, buffer_text(&restoring));
+    buffer_free(&restoring);
+    return ok;
+}
+
 /* Making a schema takes a privilege even where it exists. A primary key makes its column NOT NULL. */
 static bool create(Destination *destination, const Commit *commit, const Schema *columns, Error *error) {
     TableName table = commit->before->name;
@@ -92,20 +126,22 @@ static bool create(Destination *destination, const Commit *commit, const Schema 
     return ok;
 }
 
-/* A late-binding view follows the table's columns, so it keeps its grants, and never stands in the way of a change. */
+/* A late-binding view follows the table's columns, and never stands in the way of a change. One that is replaced keeps
+ * its owner and its grants. */
 static bool make_view(Destination *destination, const Commit *commit, const Reshaping *reshaping, Error *error) {
     const TableState *before = commit->before;
-    bool still_serves =
-        before->view == VIEW_OURS && !reshaping->creates && before->shape.has_row_key == commit->after->has_row_key;
-    if (still_serves || !view_is_wanted(commit))
+    if (!view_is_wanted(commit))
+        return !reshaping->is_refit || view_drop(destination, commit, error);
+    if (before->view == VIEW_OURS && !reshaping->creates && !reshaping->is_refit &&
+        before->shape.has_row_key == commit->after->has_row_key)
         return true;
     char *name = string_printf("%s" VIEW_SUFFIX, before->name.table);
     TableName view = {before->name.dataset, name};
     Buffer query = {0};
-    view_append_query(destination->driver->dialect, commit, "t.*", &query);
-    bool ok = view_drop(destination, commit, error) &&
-              sql_run(destination, error, "CREATE VIEW %T AS %S WITH NO SCHEMA BINDING; COMMENT ON VIEW %T IS %L", view,
-                      buffer_string(&query), view, VIEW_COMMENT);
+    view_append_query(destination->driver->dialect, commit, "", "t.*", &query);
+    bool ok =
+        sql_run(destination, error, "CREATE OR REPLACE VIEW %T AS %S WITH NO SCHEMA BINDING; COMMENT ON VIEW %T IS %L",
+                view, buffer_string(&query), view, VIEW_COMMENT);
     buffer_free(&query);
     free(name);
     return ok;
@@ -120,7 +156,7 @@ bool redshift_reshape(Staged *staged, const Commit *commit, const Reshaping *res
     Buffer statements;
     staged_gather(staged, &statements);
     bool ok = (reshaping->creates ? create(destination, commit, &reshaping->columns, error)
-                                  : alter(destination, commit, reshaping, is_empty, error)) &&
+                                  : alter_between_views(destination, commit, reshaping, is_empty, error)) &&
               make_view(destination, commit, reshaping, error);
     return staged_change(staged, ok, commit, error);
 }

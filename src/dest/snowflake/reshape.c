@@ -68,7 +68,7 @@ static bool append_retypings(const Commit *commit, const Reshaping *reshaping, b
     for (const ColumnChange *change = reshaping->changes; change < reshaping->changes + reshaping->count; change++) {
         if (!change->from)
             continue;
-        if (!commit->after->has_lineage) {
+        if (!commit->after->has_lineage && !reshaping->is_refit) {
             error_set(error, ERROR_TABLE,
                       "In Snowflake, dray retypes no column of a table without lineage, like %s of %s.",
                       change->from->name, commit->before->id);
@@ -92,8 +92,14 @@ static void append_additions(TableName table, const Reshaping *reshaping, Buffer
             continue;
         sql_append(sql, "ALTER TABLE %T ADD COLUMN %N ", table, change->to->name);
         snowflake_append_type(change->to, sql);
-        sql_append(sql, ";\n");
+        sql_append(sql, reshaping->is_refit && change->to->required ? " NOT NULL;\n" : ";\n");
     }
+}
+
+/* They go last, since a table cannot be without columns. */
+static void append_removals(TableName table, const Schema *removed, Buffer *sql) {
+    for (size_t i = 0; i < removed->count; i++)
+        sql_append(sql, "ALTER TABLE %T DROP COLUMN %N;\n", table, removed->fields[i].name);
 }
 
 /* Making a schema takes a privilege even where it exists. */
@@ -111,18 +117,15 @@ static bool append_creation(Destination *destination, TableName table, const Sch
 }
 
 /* A view of t.* would break as soon as the table had another column. */
-static void append_view(const SqlDialect *dialect, const Commit *commit, const Schema *columns, Buffer *sql) {
-    TableName table = commit->before->name;
-    char *name = string_printf("%s" VIEW_SUFFIX, table.table);
+static void append_view(const SqlDialect *dialect, const Commit *commit, TableName view, const Schema *columns,
+                        Buffer *sql) {
     Buffer list = {0};
     for (size_t i = 0; i < columns->count; i++)
         sql_append(&list, i ? ", t.%N" : "t.%N", columns->fields[i].name);
-    sql_append(sql, "CREATE OR REPLACE VIEW %T COPY GRANTS COMMENT = %L AS ", (TableName){table.dataset, name},
-               VIEW_COMMENT);
-    view_append_query(dialect, commit, buffer_string(&list), sql);
+    sql_append(sql, "CREATE OR REPLACE VIEW %T COPY GRANTS COMMENT = %L AS ", view, VIEW_COMMENT);
+    view_append_query(dialect, commit, "", buffer_string(&list), sql);
     sql_append(sql, ";\n");
     buffer_free(&list);
-    free(name);
 }
 
 /* The change has been announced, and nobody may have committed since. A plan that was made after another's announcement
@@ -150,10 +153,15 @@ bool snowflake_reshape(Staged *staged, const Commit *commit, const Reshaping *re
     Buffer sql = {0};
     bool ok = reshaping->creates ? append_creation(&staged->base, table, &reshaping->columns, &sql, error)
                                  : append_retypings(commit, reshaping, is_empty, &sql, error);
-    bool retypes = !reshaping->creates && sql.size;
+    bool retypes = !reshaping->creates && (sql.size || reshaping->removed.count);
     append_additions(table, reshaping, &sql);
+    append_removals(table, &reshaping->removed, &sql);
+    char *view = string_printf("%s" VIEW_SUFFIX, table.table);
     if (view_is_wanted(commit))
-        append_view(staged->base.driver->dialect, commit, &reshaping->columns, &sql);
+        append_view(staged->base.driver->dialect, commit, (TableName){table.dataset, view}, &reshaping->columns, &sql);
+    else if (reshaping->is_refit && commit->before->view == VIEW_OURS)
+        sql_append(&sql, "DROP VIEW IF EXISTS %T;\n", (TableName){table.dataset, view});
+    free(view);
     ok = ok && run((Snowflake *)staged, commit, buffer_string(&sql), retypes, error);
     buffer_free(&sql);
     return ok;

@@ -142,7 +142,8 @@ static bool empties_first(const Staged *staged, const Commit *commit) {
     return commit->erasure == ERASE_ROWS && !staged->stagings[STAGE_FILES].name.table;
 }
 
-/* A table that is to be dropped stays in the ledger until it is gone, or its rows would pass for no object's. */
+/* A table that is to be dropped stays in the ledger until it is gone, or its rows would pass for no object's. One
+ * that was reset stays so until the commit, so that a change which is cut off is made anew. */
 static bool announce_change(Staged *staged, const Commit *commit, Error *error) {
     Destination *destination = &staged->base;
     TableShape shape = *commit->after;
@@ -155,7 +156,8 @@ static bool announce_change(Staged *staged, const Commit *commit, Error *error) 
     staged_gather(staged, &statements);
     bool ok = set_sequence(destination, commit->before->id, commit->before->sequence + 1, error) &&
               ledger_retire_erased(destination, &intent, error) && commit_erase_rows(destination, &intent, error) &&
-              (commit->erasure == ERASE_TABLE || ledger_record_shape(destination, &intent, error));
+              (commit->erasure == ERASE_TABLE || commit->before->is_reset ||
+               ledger_record_shape(destination, &intent, error));
     return transact_at(staged, ok, commit, commit->before->sequence, "shape", error) == COMMIT_DONE;
 }
 
@@ -166,15 +168,22 @@ static bool drop_table(Staged *staged, const Commit *commit, Error *error) {
     return staged_change(staged, drop_table_and_view(&staged->base, commit, error), commit, error);
 }
 
+static bool reshape_table(Staged *staged, const Commit *commit, Reshaping *reshaping, Error *error) {
+    if (reshaping->replaces_bare)
+        return reshaping_refit(reshaping, &staged->base, commit, error) &&
+               staged->operations->reshape(staged, &reshaping->commit, reshaping, true, error);
+    bool is_empty = !commit->before->has_rows || empties_first(staged, commit);
+    return staged->operations->reshape(staged, commit, reshaping, is_empty, error);
+}
+
 /* Sets *sequence to where it leaves the table's. */
 static bool change_table(Staged *staged, const Commit *commit, int64_t *sequence, Error *error) {
     Reshaping reshaping;
     reshaping_plan(&reshaping, staged->base.driver, commit->before, commit->after);
     bool drops = commit->erasure == ERASE_TABLE, changes = drops || reshaping.is_needed;
-    bool is_empty = !commit->before->has_rows || empties_first(staged, commit);
-    bool ok = !changes || (announce_change(staged, commit, error) &&
-                           (!(drops || reshaping.replaces_bare) || drop_table(staged, commit, error)) &&
-                           (drops || staged->operations->reshape(staged, commit, &reshaping, is_empty, error)));
+    bool ok =
+        !changes || (announce_change(staged, commit, error) &&
+                     (drops ? drop_table(staged, commit, error) : reshape_table(staged, commit, &reshaping, error)));
     reshaping_free(&reshaping);
     *sequence = commit->before->sequence + changes;
     return ok;

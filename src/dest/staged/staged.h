@@ -61,7 +61,8 @@ typedef struct StagedOperations {
     bool (*can_retype)(const Field *from, const Field *to);
 
     /* Creates or changes the table, and makes its view. A crash at any point must leave every row and value in place.
-     * A column is retyped only if can_retype, or if it holds no value: it is FIELD_UNTYPED, or the table `is_empty`. */
+     * A column is retyped only if can_retype, or if it holds no value: it is FIELD_UNTYPED, or the table `is_empty`.
+     * Columns are removed only from a table that `is_refit`. */
     bool (*reshape)(Staged *staged, const Commit *commit, const Reshaping *reshaping, bool is_empty, Error *error);
 
     /* Runs statements that do change a table, if the guard holds right before them, and else fails with ERROR_CONFLICT.
@@ -104,9 +105,9 @@ void staged_abort(Destination *destination);
 
 /* For a DestinationDriver's initializer. */
 #define STAGED_OPERATIONS                                                                                              \
-    .changes_tables_apart = true, .read_state = staged_read_state, .can_convert = staged_can_convert,                  \
-    .reserve_file_ids = staged_reserve_file_ids, .evolve = staged_evolve, .stage = staged_stage,                       \
-    .publish = staged_publish, .resolve = staged_resolve, .abort = staged_abort
+    .changes_tables_apart = true, .has_grants = true, .read_state = staged_read_state,                                 \
+    .can_convert = staged_can_convert, .reserve_file_ids = staged_reserve_file_ids, .evolve = staged_evolve,           \
+    .stage = staged_stage, .publish = staged_publish, .resolve = staged_resolve, .abort = staged_abort
 
 /* A run that has committed meanwhile sweeps away the staging of this one, whose failure then becomes ERROR_CONFLICT.
  * Always false. */

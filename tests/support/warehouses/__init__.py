@@ -52,6 +52,15 @@ class Warehouse:
         dray.run("query", f"CREATE TABLE {name} (n BIGINT){self.ingestion_partitioning}")
         dray.run("query", f"INSERT INTO {name} (n) VALUES " + ", ".join(f"({value})" for value in values))
 
+    def store(self, dray):
+        """Makes it the stored destination that holds the dataset d, which commands such as rm and mk need."""
+        dray.destination = None
+        dray.run("destination", "add", "mine", self.url)
+        dray.run("mk", "--dataset", "d", "--destination=mine")
+
+    def make_view(self, dray, name, query):
+        dray.run("query", f"CREATE VIEW {name} AS {query}")
+
     def url_with_reader(self):
         """Makes the user `reader`, who may read nothing yet, and returns a URL that names it."""
         raise NotImplementedError

@@ -56,6 +56,12 @@ class BigQuery(Warehouse):
         renamed = {"_PARTITIONTIME": "_src_partition_time", "_PARTITIONDATE": "_src_partition_date"}
         return self.quote(renamed.get(name, name))
 
+    def let_reader_read(self, name):
+        self.engine.readable.add(tuple(name.split(".")))
+
+    def reader_may_read(self, name):
+        return tuple(name.split(".")) in self.engine.readable
+
     def leftovers(self):
         return [table for dataset, table in self.engine.tables if dataset == "_dray" and table.startswith("stage_")]
 
@@ -118,6 +124,10 @@ class BigQuery(Warehouse):
                 engine.create_table((dataset, body["tableReference"]["tableId"]), body)
             case "GET", [dataset, "tables", table]:
                 return answer(engine.find((dataset, table)))
+            case "PATCH", [dataset, "tables", table] if "view" in body:
+                require(body["view"].get("useLegacySql") is False, "Legacy SQL")
+                self.statements.append(body["view"]["query"])
+                engine.patch_view((dataset, table), body["view"]["query"])
             case "PATCH", [dataset, "tables", table]:
                 engine.patch_fields((dataset, table), body["schema"]["fields"])
             case "DELETE", [dataset, "tables", table]:

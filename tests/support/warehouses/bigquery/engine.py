@@ -81,11 +81,22 @@ class Statement:
         return (tree.expression if self.kind == "CREATE" else tree).sql("duckdb", copy=False)
 
 
+def read_renamings(tree):
+    """GoogleSQL takes several RENAME COLUMN in one statement, and sqlglot only one."""
+    match = isinstance(tree, exp.Command) and re.fullmatch(r"(ALTER TABLE \S+) (RENAME COLUMN .*)", tree.sql())
+    if not match:
+        return tree
+    parts = [sqlglot.parse_one(f"{match[1]} {action}", read="bigquery") for action in match[2].split(", ")]
+    parts[0].set("actions", [part.args["actions"][0] for part in parts])
+    return parts[0]
+
+
 @functools.cache
 def parse(sql, default_dataset):
     check_words(sql)
     try:
-        return [Statement(tree, default_dataset) for tree in sqlglot.parse(sql, read="bigquery") if tree]
+        trees = sqlglot.parse(sql, read="bigquery")
+        return [Statement(read_renamings(tree), default_dataset) for tree in trees if tree]
     except sqlglot.errors.SqlglotError as error:
         raise RefusalError("invalidQuery", f"Syntax error: {error}") from error
 
@@ -134,6 +145,7 @@ class Engine:
         self.duckdb.execute("CREATE SCHEMA project; USE project")
         self.datasets, self.tables = set(), {}
         self.dropped_columns = set()
+        self.readable = set()  # the tables and views whose own policy names a reader. It goes when one is replaced
         self.seconds, self.recent = 0, collections.defaultdict(list)
         self.usage = collections.Counter()  # by what was done, and to which table
 
@@ -190,9 +202,20 @@ class Engine:
                 self.alter(key, form.format(field["name"], rules.storage(field)))
         old[:] = fields
 
+    def patch_view(self, key, sql):
+        view = self.find(key)
+        (statement,) = parse(sql, "")
+        query = self.translate(statement, statement.tables)
+        self.count("update", key)
+        self.duckdb.execute(f"{query} LIMIT 0")
+        if sql != view.get("view", {}).get("query"):
+            view |= {"view": {"query": sql}, "schema": {"fields": self.result_fields()}}
+        self.duckdb.execute(f'CREATE OR REPLACE VIEW "{stored_name(key)}" AS {query}')
+
     def drop(self, key):
         self.duckdb.execute(f'DROP {self.find(key)["type"]} "{stored_name(key)}"')
         del self.tables[key]
+        self.readable.discard(key)
 
     def load(self, key, lines):
         fields = self.find(key)["schema"]["fields"]
@@ -231,6 +254,8 @@ class Engine:
         tree, key = statement.tree, statement.tables[0]
         if tree.kind == "SCHEMA":
             self.datasets.add(key[1] or key[0])
+        elif tree.args.get("exists") and key in self.tables:
+            pass
         elif tree.kind == "VIEW":
             query = self.translate(statement, statement.tables[1:])
             self.duckdb.execute(f"{query} LIMIT 0")
@@ -240,7 +265,7 @@ class Engine:
                 self.drop(key)
             self.register(key, view)
             self.duckdb.execute(f'CREATE VIEW "{stored_name(key)}" AS {query}')
-        elif not (tree.args.get("exists") and key in self.tables):
+        else:
             fields = [
                 {"name": c.name, "type": c.kind.sql("bigquery"), "mode": "REQUIRED" if c.constraints else "NULLABLE"}
                 for c in tree.this.expressions
@@ -252,8 +277,13 @@ class Engine:
 
     def change_column(self, key, action):
         fields = self.find(key)["schema"]["fields"]
+        if isinstance(action, exp.ColumnDef):
+            field = {"name": action.name, "type": action.kind.sql("bigquery"), "mode": "NULLABLE"}
+            rules.check_fields([*fields, field])
+            self.alter(key, f'ADD "{field["name"]}" {rules.storage(field)}')
+            fields.append(field)
+            return
         (field,) = [field for field in fields if field["name"].lower() == action.this.name.lower()]
-        self.count("update", key)
         if isinstance(action, exp.AlterColumn):
             kind = action.args["dtype"].sql("bigquery")
             kind = rules.LEGACY_NAMES.get(kind, kind)
@@ -273,7 +303,9 @@ class Engine:
         if statement.kind == "CREATE":
             self.create(statement)
         elif statement.kind == "ALTER":
-            self.change_column(key, *tree.args["actions"])
+            self.count("update", key)
+            for action in tree.args["actions"]:
+                self.change_column(key, action)
         elif key in self.tables or not tree.args.get("exists"):
             require_sql(self.find(key)["type"] == tree.args["kind"], f"{key[1]} is of another type")
             self.drop(key)

@@ -60,6 +60,9 @@ class Redshift(WithRoles):
         """Calls the action, which may raise a RefusalError, with each of the next statements that begin so."""
         self.scripted += [(beginning, action)] * times
 
+    def make_view(self, dray, name, query):
+        dray.run("query", f"CREATE VIEW {name} AS {query} WITH NO SCHEMA BINDING")
+
     def columns_of(self, table):
         return self.execute(
             "SELECT attname, format_redshift_type(atttypid, atttypmod) FROM pg_attribute"
@@ -89,16 +92,19 @@ class Redshift(WithRoles):
         if statement.shape.startswith("copy"):
             return self.copy(statement)
         sql = statement.spell(dialect.translate(statement.shape))
-        if view := re.fullmatch(f"create view {VIEW_NAME} as (.*) with no schema binding", sql):
-            self.late_views[view[1].replace('"', "")] = view[3]
-            return f"create view {view[1]} as select"
+        if view := re.fullmatch(f"(create(?: or replace)?) view {VIEW_NAME} as (.*) with no schema binding", sql):
+            self.late_views[view[2].replace('"', "")] = view[4]
+            return f"{view[1]} view {view[2]} as select"
         if statement.shape.startswith("truncate"):
             return f"{sql}; commit"
+        return self.bind_all(sql)
+
+    def bind_all(self, sql):
         return re.sub(rf"(?<=from ){VIEW_NAME}( as \w+)?", self.bind_late, sql)
 
     def bind_late(self, name):
         query = self.late_views.get(name[1].replace('"', ""))
-        return f"({query}){name[3] or f' as {name[2]}'}" if query else name[0]
+        return f"({self.bind_all(query)}){name[3] or f' as {name[2]}'}" if query else name[0]
 
     def copy(self, statement):
         try:

@@ -16,7 +16,7 @@ RESERVED = words("""aes128 aes256 allowoverwrite az64 blanksasnull bytedict bzip
     enable encrypt explicit ignore language lun lzo minus new offline old open percent permissions raw recover respect
     restore snapshot system tag top wallet""")
 FUNCTIONS = words("""cast coalesce count current_database format_type has_schema_privilege left length lower max min
-    rank replace rtrim split_part strpos substring sum translate trim""")
+    pg_get_userbyid pg_get_viewdef rank replace rtrim split_part strpos substring sum translate trim""")
 TYPES = words("char decimal numeric varbyte varchar")
 BEFORE_BRACKETS = words("and as by else exists from in join key not on or over select then union values when where")
 LEADER_ONLY = r"\b(format_type|has_schema_privilege|information_schema|pg_(class|namespace|attribute|proc))\b"
@@ -162,6 +162,21 @@ CREATE TABLE pg_catalog.sys_load_error_detail
     (start_time timestamp, file_name char(256), column_name char(127), error_message char(512));
 CREATE TABLE pg_catalog.declared_keys (table_name text, column_name text);
 GRANT ALL ON sys_load_error_detail, declared_keys TO PUBLIC;
+CREATE VIEW pg_catalog.identities AS SELECT oid AS id, rolname::text AS name, 'user' AS type FROM pg_roles
+    UNION ALL SELECT 0, 'public', 'public';
+CREATE VIEW pg_catalog.svv_relation_privileges AS SELECT nspname AS namespace_name, relname AS relation_name,
+    privilege_type, name AS identity_name, type AS identity_type, is_grantable AS admin_option
+    FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace, aclexplode(relacl) JOIN identities ON id = grantee
+    WHERE grantee <> relowner AND (current_setting('is_superuser')::bool OR name = current_user);
+CREATE VIEW pg_catalog.svv_column_privileges AS SELECT nspname AS namespace_name, relname AS relation_name,
+    attname AS column_name, privilege_type, name AS identity_name, type AS identity_type
+    FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace,
+    aclexplode(attacl) JOIN identities ON id = grantee
+    WHERE current_setting('is_superuser')::bool OR name = current_user;
+CREATE VIEW pg_catalog.svv_default_privileges AS SELECT 'RELATION' AS object_type, name AS grantee_name,
+    type AS grantee_type FROM pg_default_acl, aclexplode(defaclacl) JOIN identities ON id = grantee
+    WHERE defaclobjtype = 'r';
+GRANT SELECT ON svv_relation_privileges, svv_column_privileges, svv_default_privileges TO PUBLIC;
 CREATE FUNCTION pg_catalog.fail(message text, state text, detail text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
     RAISE EXCEPTION USING MESSAGE = message, ERRCODE = state, DETAIL = detail;
 END $$;

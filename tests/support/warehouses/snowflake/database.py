@@ -137,10 +137,12 @@ class Database:
             cursor.execute(f"CREATE TABLE {quote(*name)} AS {self.translate(query)}")
             self.add(cursor, name, Table(self.columns_of(cursor, name)))
 
-    @statement(rf"CREATE TABLE ({TABLE}) CLONE ({TABLE}) COPY GRANTS")
-    def clone(self, cursor, name, source):
+    @statement(rf"CREATE TABLE ({TABLE}) CLONE ({TABLE})( COPY GRANTS)?")
+    def clone(self, cursor, name, source, copies_grants):
         self.is_new(name := read_table(name), False)
         table = copy.deepcopy(self.find(source := read_table(source)))
+        if not copies_grants:
+            table.readers.clear()
         cursor.execute(f"CREATE TABLE {quote(*name)} AS FROM {quote(*source)}")
         self.add(cursor, name, table)
 
@@ -155,11 +157,14 @@ class Database:
         )
         self.tables[first], self.tables[second] = tables
 
-    @statement(rf"CREATE OR REPLACE VIEW ({TABLE}) COPY GRANTS COMMENT = ({STRING}) AS (.*)")
-    def create_view(self, cursor, name, comment, query):
-        self.is_new(name := read_table(name), True)
+    @statement(rf"CREATE (OR REPLACE )?VIEW ({TABLE})( COPY GRANTS)?(?: COMMENT = ({STRING}))? AS (.*)")
+    def create_view(self, cursor, replaces, name, *clauses):
+        copies_grants, comment, query = clauses
+        is_new = self.is_new(name := read_table(name), replaces)
+        readers = self.tables[name].readers if copies_grants and not is_new else set()
         cursor.execute(f"CREATE OR REPLACE VIEW {quote(*name)} AS {self.translate(query)}")
-        self.add(cursor, name, Table(self.columns_of(cursor, name), "VIEW", language.read_string(comment)))
+        comment = comment and language.read_string(comment)
+        self.add(cursor, name, Table(self.columns_of(cursor, name), "VIEW", comment, readers=readers))
 
     @statement(rf"DROP (TABLE|VIEW) (IF EXISTS )?({TABLE})")
     def drop(self, cursor, kind, may_lack, name):
@@ -175,7 +180,9 @@ class Database:
         column, kind, _, definition = read_column(column)
         if column in table.columns:
             raise SqlError(f"SQL compilation error:\ncolumn '{column}' already exists", "001430", "42601")
-        cursor.execute(f"ALTER TABLE {quote(*name)} ADD COLUMN {definition}")
+        cursor.execute(f"ALTER TABLE {quote(*name)} ADD COLUMN {definition.removesuffix(' NOT NULL')}")
+        if not kind["nullable"]:
+            cursor.execute(f"ALTER TABLE {quote(*name)} ALTER COLUMN {quote(column)} SET NOT NULL")
         table.columns[column] = kind
 
     @statement(rf"ALTER TABLE ({TABLE}) (DROP|RENAME|ALTER) COLUMN ({NAME})(| TO {NAME}| SET NOT NULL)")
