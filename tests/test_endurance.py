@@ -133,5 +133,5 @@ def test_a_service_does_not_grow_with_its_runs(dray, s3, service, new_database, 
     for feed in feeds:
         feed.check_rows()
     warm, last = history[1], history[-1]
-    allowed = {"memory": 48 * MIB, "threads": 4, "descriptors": 8, "mappings": 100}
+    allowed = {"memory": (8 if is_soak else 48) * MIB, "threads": 4, "descriptors": 8, "mappings": 100}
     assert [name for name in allowed if last[name] > warm[name] + allowed[name]] == [], history

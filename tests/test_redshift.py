@@ -151,7 +151,7 @@ def test_retyping_is_all_or_nothing(dray, redshift, load_files):
     load_files({"b.csv": "b,n,d\nx,y,z\n"}, code=1, schema_evolution="ANY")
     assert dray.rows() == before
     load_files({}, schema_evolution="ANY")
-    assert dray.rows() == [*before, ("x", "y", "z", None)]
+    assert sorted(dray.rows()) == [*before, ("x", "y", "z", None)]
     assert_says(load_files({"c.csv": "f\nx\n"}, code=1, schema_evolution="ANY"), "c.csv line 2, column f")
 
 

@@ -217,7 +217,7 @@ def test_columns_become_text_in_drays_forms(dray, snowflake, load_files):
     first = ("true", "10", "2024-01-31", "10:00:00", "2024-01-31 10:00:00.500000", "2024-01-31 10:00:00+00", "100")
     load_files({"a.csv": f"a,b,c,d,e,f,g\n{','.join(first)}\n"}, column_types="g:NUMERIC")
     load_files({"b.csv": "a,b,c,d,e,f,g\nx,x,x,x,x,x,x\n"}, schema_evolution="ANY", column_types="g:STRING")
-    assert dray.rows() == [first, ("x",) * 7]
+    assert sorted(dray.rows()) == [first, ("x",) * 7]
 
 
 def test_a_result_in_several_partitions(dray, snowflake):
