@@ -18,19 +18,19 @@
 
 /* The service's and the loader's own sentences, which hold only settings, names and counts. */
 static const char *const SAFE_BEGINNINGS[] = {
-    "^(Starting|Resuming) the run for " TIME "\\.",
+    ("^(Starting|Resuming) the run for " TIME "\\."),
     "^Summary: succeeded [01] jobs, failed [01] jobs\\.",
-    "^Loaded (nothing|" COUNT " rows? from " COUNT " files? \\([^)]*\\)) into .*",
-    "^Looking back, loaded " COUNT " files? matching URI s3://.*",
-    "^Also covering the period of " TIME ", at .*",
+    ("^Loaded (nothing|" COUNT " rows? from " COUNT " files? \\([^)]*\\)) into .*"),
+    ("^Looking back, loaded " COUNT " files? matching URI s3://.*"),
+    ("^Also covering the period of " TIME ", at .*"),
     "^No new files found matching URI s3://.*",
-    "^Loading " COUNT " files \\([^)]*\\) in " COUNT " shards, as the Job [^ ]+",
+    ("^Loading " COUNT " files \\([^)]*\\) in " COUNT " shards, as the Job [^ ]+"),
     "^The service (died|stopped) during this run\\. It goes on from its last commit\\.",
     "^The transfer names a KMS key, which has no effect here\\.",
-    "^Attempt " COUNT " of " COUNT " failed, and the next is in " COUNT " s\\.",
+    ("^Attempt " COUNT " of " COUNT " failed, and the next is in " COUNT " s\\."),
     "^Read s3://[^ :]+",
-    "^(In the period of " TIME ": )?(" COUNT " [a-z ]+(:|\\. The first:) )?" PLACE,
-    "^In the period of " TIME,
+    ("^(In the period of " TIME ": )?(" COUNT " [a-z ]+(:|\\. The first:) )?" PLACE),
+    ("^In the period of " TIME),
 };
 
 static regex_t patterns[COUNT_OF(SAFE_BEGINNINGS)];
