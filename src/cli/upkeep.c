@@ -74,7 +74,8 @@ const Command RESET_COMMAND = {
     .summary = "Erase a table, so that the next load starts afresh",
     .usage = "DATASET.TABLE [flags]",
     .details =
-        "A table whose columns were inferred is dropped, and one whose columns were declared is emptied. One\n"
+        "A table whose columns were inferred gets them afresh from the next load: DuckDB drops it, and the other\n"
+        "warehouses empty it, so that its grants and views stay. One whose columns were declared is emptied. One\n"
         "without lineage keeps its rows. In each case the ledger forgets what was loaded, set aside or skipped.\n"
         "\n"
         "Example:\n"
