@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tools import bench_events, bench_listing, bench_service, program
+from tools import bench_changes, bench_events, bench_listing, bench_service, program
 from tools.bench_files import Shape
 from tools.bench_sides import Dray, DrayIntoPostgres, DuckDb, PipedCopy, Run, Side
 from tools.bench_stage import MEGABYTE, Stage
@@ -131,7 +131,7 @@ def print_stages(stage: Stage, repeats: int) -> None:
 
 
 def parse_options() -> argparse.Namespace:
-    names = [*(workload.name for workload in WORKLOADS), "stages", "listing", "events_delay", "service"]
+    names = [*(workload.name for workload in WORKLOADS), "stages", "changes", "listing", "events_delay", "service"]
     parser = argparse.ArgumentParser(prog="make bench BENCH_FLAGS=", description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=names, default=names)
     parser.add_argument("--scale", type=float, default=1.0, help="the share of the full size to load (default: 1)")
@@ -152,6 +152,8 @@ def main() -> None:
         results = [compare(workload, stage, options.repeats) for workload in workloads]
         if "stages" in options.workloads:
             print_stages(stage, options.repeats)
+        if "changes" in options.workloads:
+            bench_changes.compare(stage.folder, options.scale, options.repeats)
         if "listing" in options.workloads:
             bench_listing.compare(stage.new_home(), options.scale)
         if "events_delay" in options.workloads:
