@@ -102,11 +102,11 @@ def test_a_double_that_numeric_would_change_stays(dray, load_files, value):
 
 
 def test_a_row_is_appended_to_3000_columns_within_a_gigabyte(dray, load_files, tmp_path):
-    text = "\n".join(",".join(f"{word}{n}" if word or n % 2 else "x" for n in range(3000)) for word in ("c", ""))
-    load_files(text)
-    (tmp_path / "b.csv").write_text(text + "\n")
+    header = ",".join(f"c{n}" for n in range(3000))
+    load_files(f"{header}\n{'x,' * 2999}1\n")
+    (tmp_path / "b.csv").write_text(f"{header}\n{'y,' * 2999}2\n")
     assert measure.run([str(READER), "load", f"{tmp_path}/*", "d.t"], dray.env).peak_memory < 10**9
-    assert dray.query("SELECT count(c0), sum(c2999) FROM d.t") == [("2", "5998")]
+    assert dray.query("SELECT count(c0), sum(c2999) FROM d.t") == [("2", "3")]
 
 
 def test_files_that_each_add_a_column(dray, load_files):

@@ -1,11 +1,13 @@
 """Threads, memory and requests: dray uses what it is given, and the table does not depend on it."""
 
+import contextlib
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.bigquery import QUERIES, select
+from support.bigquery import QUERIES, rows_of, select
 from support.dray import READER
 from support.fake_s3 import refusal
 from support.samples import assert_says, loaded_numbers, numbers
@@ -87,3 +89,25 @@ def test_queries_that_take_all_memory_do_not_fail_a_run(dray, s3, serve):
             has_ended.set()
     assert not any(asker.exception() for asker in askers)
     assert select(service.admin, "SELECT count(*) FROM d.t") == [(str(ROWS),)]
+
+
+def test_a_warehouse_that_is_slow_to_open_holds_up_no_other(dray, serve):
+    """Its mark is a pipe, so that opening it takes until the test closes that."""
+    service = serve()
+    service.make_dataset(project="other")
+    os.mkfifo(mark := dray.home / "projects/other/warehouse.duckdb.in-use")
+
+    def open_once_it_is_read():
+        with contextlib.suppress(OSError):
+            return os.open(mark, os.O_WRONLY | os.O_NONBLOCK)
+
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(service.admin.post, QUERIES.replace("default", "other"), {"query": "SELECT 2"})
+        pipe = eventually(open_once_it_is_read)
+        try:
+            assert select(service.admin, "SELECT 1") == [("1",)]
+            assert not slow.done()
+        finally:
+            mark.unlink()
+            os.close(pipe)
+        assert rows_of(slow.result()) == [("2",)]

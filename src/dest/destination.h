@@ -155,7 +155,7 @@ typedef struct DestinationDriver {
 
     /* For a warehouse whose DELETE and UPDATE need memory for each row. They stand in for those of rows.h, or are NULL.
      */
-    bool (*delete_rows)(Destination *destination, TableName table, const char *condition, Error *error);
+    bool (*delete_rows)(Destination *destination, TableName table, const char *condition, bool is_costly, Error *error);
     bool (*update_rows)(Destination *destination, TableName table, const char *column, const char *value,
                         const char *condition, Error *error);
 

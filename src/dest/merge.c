@@ -61,7 +61,7 @@ static bool delete_losers(Destination *destination, const Commit *commit, Merge 
     char *condition = string_printf("EXISTS (SELECT 1 FROM (%s) AS _dray_ranked"
                                     " WHERE _dray_place > 1 AND _dray_file = _src_file AND _dray_row = _src_row)",
                                     buffer_string(&merge->ranked));
-    bool ok = rows_delete(destination, commit->before->name, condition, error);
+    bool ok = rows_delete_costly(destination, commit->before->name, condition, error);
     free(condition);
     return ok;
 }
@@ -72,7 +72,7 @@ static bool delete_adopted(Destination *destination, const Commit *commit, Merge
     char *condition =
         string_printf("_src_file = " ADOPTED_FILE_ID " AND EXISTS (SELECT 1 FROM (%s) AS _dray_keys WHERE %s)",
                       buffer_string(&merge->fresh_keys), buffer_string(&merge->matches));
-    bool ok = rows_delete(destination, commit->before->name, condition, error) &&
+    bool ok = rows_delete_costly(destination, commit->before->name, condition, error) &&
               sql_run(destination, error,
                       "UPDATE _dray.files SET overrides_rows = TRUE WHERE file_id IN (%S) AND row_count > 0", fresh);
     free(condition);

@@ -55,6 +55,8 @@ static void duck_close(Destination *destination) {
     heartbeat_begin_statement(duck->heartbeat);
     duck_instance_release(duck->instance);
     heartbeat_end_statement(duck->heartbeat);
+    if (duck->is_wide)
+        duck_memory_end_wide();
     free(duck);
 }
 

@@ -19,6 +19,7 @@ typedef struct Duck {
     bool is_read_only;
     bool is_load;
     bool in_commit;
+    bool is_wide; /* it has staged a wide table */
     MemoryUser memory_user;
     struct DuckAlarm *alarm; /* under ACCESS_SERVE */
     Heartbeat *heartbeat;    /* or NULL */
@@ -41,7 +42,7 @@ bool duck_can_convert(Destination *destination, const TableState *state, const F
 bool duck_stage(Destination *destination, const Commit *commit, StageKind kind, const BatchReader *reader,
                 Error *error);
 
-bool duck_delete_rows(Destination *destination, TableName table, const char *condition, Error *error);
+bool duck_delete_rows(Destination *destination, TableName table, const char *condition, bool is_costly, Error *error);
 bool duck_update_rows(Destination *destination, TableName table, const char *column, const char *value,
                       const char *condition, Error *error);
 

@@ -1,5 +1,7 @@
 #include "dest/duckdb/memory.h"
 
+#include <malloc.h>
+
 #include "base/memory.h"
 #include "base/resources.h"
 #include "base/thread.h"
@@ -79,6 +81,23 @@ void duck_memory_note_table(DuckMemory *memory, size_t columns) {
     memory->widest_table = MAX(memory->widest_table, columns);
     apply_limit(memory);
     pthread_mutex_unlock(&memory->lock);
+}
+
+static void count_wide(int change) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int count;
+    pthread_mutex_lock(&lock);
+    count += change;
+    mallopt(M_MMAP_THRESHOLD, count ? 128 * KIB : 32 * MIB);
+    pthread_mutex_unlock(&lock);
+}
+
+void duck_memory_begin_wide(void) {
+    count_wide(1);
+}
+
+void duck_memory_end_wide(void) {
+    count_wide(-1);
 }
 
 static void add_user(DuckMemory *memory, MemoryUser *user, bool is_reader) {

@@ -18,6 +18,9 @@ typedef struct MemoryUser {
     unsigned evictions; /* that it has caused since its last commit */
 } MemoryUser;
 
+/* From here on, what DuckDB needs for each column outweighs the rest. */
+#define WIDE_TABLE_COLUMNS 500
+
 typedef struct DuckMemory DuckMemory;
 
 /* The limit is set through a connection of its own, which it takes. */
@@ -30,6 +33,11 @@ uint64_t duck_memory_for_statements(void);
 
 /* A checkpoint may rewrite any table, so from now on every limit but that for staging leaves room for this one. */
 void duck_memory_note_table(DuckMemory *memory, size_t columns);
+
+/* These enclose the time in which a wide table is written. DuckDB then takes large blocks that it barely touches, and
+ * frees others that it has filled. glibc would hand out the second as the first, so it is told to map each anew. */
+void duck_memory_begin_wide(void);
+void duck_memory_end_wide(void);
 
 void duck_memory_add_load(DuckMemory *memory, MemoryUser *user);
 void duck_memory_add_reader(DuckMemory *memory, MemoryUser *user);

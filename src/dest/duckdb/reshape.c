@@ -12,9 +12,8 @@
 /* Each ALTER copies the definitions and statistics of all columns, and the transaction keeps every copy. */
 #define MAX_CHANGES_TIMES_COLUMNS 50000
 
-/* Adding a row to a table takes two whole blocks of memory for each column, unless the table is new and has so few
+/* Adding a row to a wide table takes two whole blocks of memory for each column, unless the table is new and has so few
  * rows. */
-#define WIDE_TABLE_COLUMNS 500
 #define SHORT_TABLE_ROWS 2048
 
 static bool create_table(Destination *destination, TableName name, const Reshaping *reshaping, Error *error) {

@@ -45,28 +45,27 @@ static bool delete_where(Destination *destination, TableName table, const char *
 }
 
 /* The vectors that are short of rows already count too. */
-static bool count_version_blocks(Destination *destination, TableName table, int64_t *blocks, Error *error) {
-    return sql_read_integers(
-        destination, blocks, 1, error,
-        "SELECT sum(blocks) FROM (SELECT CAST(ceil(count(*) / " VECTORS_PER_BLOCK ") AS BIGINT) AS blocks FROM"
-        " (SELECT id // " VECTOR_ROWS " AS vector FROM " DOOMED " UNION SELECT rowid // " VECTOR_ROWS
-        " FROM %T GROUP BY 1 HAVING count(*) < " VECTOR_ROWS ") GROUP BY vector // " VECTORS_PER_ROW_GROUP ")",
-        table);
+static bool delete_by_vectors(Destination *destination, TableName table, const char *condition, Error *error) {
+    int64_t found[2];
+    if (!sql_read_integers(destination, found, COUNT_OF(found), error,
+                           "SELECT sum(doomed), sum(blocks) FROM (SELECT sum(doomed) AS doomed,"
+                           " CAST(ceil(count(*) / " VECTORS_PER_BLOCK ") AS BIGINT) AS blocks FROM"
+                           " (SELECT vector, count(*) FILTER (is_doomed) AS doomed FROM"
+                           " (SELECT rowid // " VECTOR_ROWS " AS vector, (%S) AS is_doomed FROM %T) GROUP BY vector"
+                           " HAVING count(*) - doomed < " VECTOR_ROWS ") GROUP BY vector // " VECTORS_PER_ROW_GROUP ")",
+                           condition, table))
+        return false;
+    return !found[0] || delete_where(destination, table, condition, found[1] > budget() / (int64_t)BLOCK_BYTES, error);
 }
 
-/* The condition may be costly, so it is evaluated once. */
 static bool delete_by_row_ids(Destination *destination, TableName table, const char *condition, Error *error) {
-    int64_t count, blocks;
-    if (!sql_read_integers(destination, &count, 1, error,
-                           "CREATE TEMP TABLE _dray_doomed AS SELECT rowid AS id FROM %T WHERE %S;"
-                           "SELECT count(*) FROM " DOOMED,
-                           table, condition))
-        return false;
-    if (count && !(count_version_blocks(destination, table, &blocks, error) &&
-                   delete_where(destination, table, "rowid IN (SELECT id FROM " DOOMED ")",
-                                blocks > budget() / (int64_t)BLOCK_BYTES, error)))
-        return false;
-    return sql_run(destination, error, "DROP TABLE " DOOMED);
+    int64_t count;
+    return sql_read_integers(destination, &count, 1, error,
+                             "CREATE TEMP TABLE _dray_doomed AS SELECT rowid AS id FROM %T WHERE %S;"
+                             "SELECT count(*) FROM " DOOMED,
+                             table, condition) &&
+           (!count || delete_by_vectors(destination, table, "rowid IN (SELECT id FROM " DOOMED ")", error)) &&
+           sql_run(destination, error, "DROP TABLE " DOOMED);
 }
 
 static bool count_matches(Destination *destination, TableName table, const char *condition, int64_t *count,
@@ -74,7 +73,7 @@ static bool count_matches(Destination *destination, TableName table, const char 
     return sql_read_integers(destination, count, 1, error, "SELECT count(*) FROM %T WHERE %S", table, condition);
 }
 
-bool duck_delete_rows(Destination *destination, TableName table, const char *condition, Error *error) {
+bool duck_delete_rows(Destination *destination, TableName table, const char *condition, bool is_costly, Error *error) {
     int64_t count, hides_row_ids;
     if (!count_matches(destination, table, "TRUE", &count, error))
         return false;
@@ -84,7 +83,7 @@ bool duck_delete_rows(Destination *destination, TableName table, const char *con
                            "SELECT count(*) FROM (DESCRIBE %T) WHERE lower(column_name) = 'rowid'", table))
         return false;
     if (!hides_row_ids)
-        return delete_by_row_ids(destination, table, condition, error);
+        return (is_costly ? delete_by_row_ids : delete_by_vectors)(destination, table, condition, error);
     return count_matches(destination, table, condition, &count, error) &&
            delete_where(destination, table, condition, count > budget() / (int64_t)BLOCK_BYTES, error);
 }

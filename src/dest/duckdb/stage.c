@@ -175,6 +175,10 @@ bool duck_stage(Destination *destination, const Commit *commit, StageKind kind, 
         return false;
     duck_memory_set_share(memory, &duck->memory_user, duck_memory_for_staging(columns, reader->parallelism));
     duck_memory_note_table(memory, columns);
+    if (columns >= WIDE_TABLE_COLUMNS && !duck->is_wide) {
+        duck->is_wide = true;
+        duck_memory_begin_wide();
+    }
     Staging staging = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = insert(duck, stage_target(commit, kind), &staging, error);
     duck_memory_set_share(memory, &duck->memory_user, 0);
