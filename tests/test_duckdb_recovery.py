@@ -106,9 +106,9 @@ def test_a_process_leaves_a_mark_that_is_not_its_own(dray, load_files, tmp_path)
     with dray.start(
         "query", f"CREATE TABLE d.u AS FROM read_csv('{pipe}', columns = {{n: INT}}, auto_detect = false)"
     ) as process:
-        eventually(lambda: mark.exists() and mark.stat().st_size)
-        mark.write_bytes(b"another")
-        pipe.write_text("1\n")
+        with pipe.open("w") as rows:
+            mark.write_bytes(b"another")
+            rows.write("1\n")
         assert process.wait() == 0
     assert mark.read_bytes() == b"another"
     assert loaded_numbers(dray) == [1]

@@ -112,11 +112,10 @@ static bool recover(const char *path, int database, const Log *log, Error *error
     char *mark_path = mark_of(path);
     Buffer mark = {0}, torn = {0};
     DuckHeader header;
-    bool is_only_torn = buffer_append_path(&mark, mark_path) && mark.size >= sizeof(MarkHead) &&
-                        duck_read_header(database, &header) &&
+    bool ok = buffer_append_path(&mark, mark_path) || errno == ENOENT || FAIL_ERRNO(error, "Cannot read %s", mark_path);
+    bool is_only_torn = mark.size >= sizeof(MarkHead) && duck_read_header(database, &header) &&
                         memcmp(mark.data + offsetof(MarkHead, header), &header, sizeof header) == 0 &&
                         find_torn_blocks(database, &header, text_after(buffer_text(&mark), sizeof(MarkHead)), &torn);
-    bool ok = true;
     for (uint64_t at = 0, number; ok && is_only_torn && at < torn.size; at += sizeof number) {
         memcpy(&number, torn.data + at, sizeof number);
         ok = repair_block(path, database, &header, number, log, error);
@@ -208,16 +207,21 @@ static bool open_locked(const char *path, int *database, Error *error) {
     return fail_held(*database, error);
 }
 
+static bool place_mark(DuckMark *mark, Error *error) {
+    if (mark->file >= 0)
+        close(mark->file);
+    mark->file = open(mark->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (mark->file < 0)
+        return FAIL_ERRNO(error, "Cannot create %s", mark->path);
+    return write_mark(mark, header_of(mark->database), error);
+}
+
 bool duck_mark_create(const char *path, const Log *log, DuckMark **created, Error *error) {
     DuckMark *mark = NEW(DuckMark);
     *mark = (DuckMark){.path = mark_of(path), .file = -1};
     memcpy(mark->head.owner, uuid_new().text, sizeof(Uuid));
-    bool ok = open_locked(path, &mark->database, error) && recover(path, mark->database, log, error);
-    if (ok) {
-        mark->file = open(mark->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        ok = mark->file >= 0 ? write_mark(mark, header_of(mark->database), error)
-                             : FAIL_ERRNO(error, "Cannot create %s", mark->path);
-    }
+    bool ok = open_locked(path, &mark->database, error) && recover(path, mark->database, log, error) &&
+              place_mark(mark, error);
     if (ok)
         *created = mark;
     else
@@ -232,6 +236,10 @@ static bool is_still_ours(const DuckMark *mark) {
         buffer_append_path(&content, mark->path) && text_starts_with(buffer_text(&content), mark->head.owner);
     buffer_free(&content);
     return is_ours;
+}
+
+bool duck_mark_confirm(DuckMark *mark, Error *error) {
+    return is_still_ours(mark) || place_mark(mark, error);
 }
 
 /* DuckDB has let go of the file, so the next writer may have it by now. The lock keeps one out meanwhile. */

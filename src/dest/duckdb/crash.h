@@ -15,6 +15,9 @@ MUST_CHECK bool duck_recover(const char *path, const Log *log, Error *error);
 /* Locks the file as DuckDB does, recovers it and marks it. Fails with ERROR_CONFLICT while another process has it. */
 MUST_CHECK bool duck_mark_create(const char *path, const Log *log, DuckMark **mark, Error *error);
 
+/* Once DuckDB has the file. It drops the lock for a moment as it opens it, when another process may mark it. */
+MUST_CHECK bool duck_mark_confirm(DuckMark *mark, Error *error);
+
 /* Before anything that may start a checkpoint, brings the mark up to date with the last one. */
 MUST_CHECK bool duck_mark_renew(DuckMark *mark, Error *error);
 

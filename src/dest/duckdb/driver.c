@@ -9,6 +9,9 @@
 #include "dest/ledger_format.h"
 #include "dest/sql.h"
 
+/* In which the queries that have taken a load's memory can end. */
+#define MEMORY_RETRY_INTERVAL (100 * MICROS_PER_MILLISECOND)
+
 bool duck_fail(const char *message, Error *error) {
     static const struct {
         const char *words;
@@ -69,6 +72,8 @@ static bool prepare_ledger(Duck *duck, Error *error) {
     bool ok = ledger_exists(&duck->base, &exists, error) &&
               (exists || (sql_run(&duck->base, error, "BEGIN") && ledger_create(&duck->base, "", error) &&
                           sql_run(&duck->base, error, "COMMIT")));
+    if (!ok)
+        duck_abort(&duck->base);
     duck->in_commit = false;
     duck_instance_unlock_checkpoints(duck->instance);
     return ok;
@@ -78,7 +83,10 @@ static bool prepare_for(Duck *duck, const DestinationOptions *options, Error *er
     DuckMemory *memory = duck_instance_memory(duck->instance);
     if (options->access == ACCESS_LOAD) {
         duck_memory_add_load(memory, &duck->memory_user);
-        return prepare_ledger(duck, error);
+        while (!prepare_ledger(duck, error))
+            if (error->class != ERROR_CONFLICT || !cancel_sleep(options->cancel, MEMORY_RETRY_INTERVAL, error))
+                return false;
+        return true;
     }
     if (options->access == ACCESS_SERVE || resources_for_warehouse() != UINT64_MAX)
         duck_memory_add_reader(memory, &duck->memory_user);

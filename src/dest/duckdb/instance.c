@@ -31,6 +31,7 @@ struct DuckInstance {
     char *path;
     bool is_read_only;
     bool is_stand_in; /* an empty database for a file that is not there, which nobody need share or wait for */
+    bool is_attached; /* for writing */
     duckdb_database database;
     DuckMemory *memory;
 
@@ -94,7 +95,8 @@ static bool attach_file(Duck *duck, DuckInstance *instance, const Log *log, Erro
     if (!duck_mark_create(path, log, &instance->mark, error))
         return false;
     duck_remove_asides(path);
-    return attach(duck, path, CATALOG, false, error);
+    instance->is_attached = attach(duck, path, CATALOG, false, error);
+    return instance->is_attached && duck_mark_confirm(instance->mark, error);
 }
 
 static bool note_widest_table(Duck *duck, DuckMemory *memory, Error *error) {
@@ -121,7 +123,7 @@ static bool prepare_to_close(DuckInstance *instance) {
 
 /* Only a log that stays shows that the last checkpoint failed. */
 static void close_file(DuckInstance *instance) {
-    bool is_sound = instance->mark && prepare_to_close(instance);
+    bool is_sound = !instance->is_attached || prepare_to_close(instance);
     if (instance->memory)
         duck_memory_free(instance->memory);
     duckdb_close(&instance->database);
@@ -129,6 +131,7 @@ static void close_file(DuckInstance *instance) {
     if (instance->mark)
         duck_mark_close(instance->mark, is_sound && !file_exists(log));
     free(log);
+    instance->is_attached = false;
     instance->mark = NULL;
     instance->memory = NULL;
     /* glibc would keep the memory of a query for as long as the service lives. */
@@ -180,38 +183,38 @@ static DuckInstance *find_instance(const char *path) {
     return instance;
 }
 
-/* Takes a reference to the file's open instance, or else to a new one that the caller is to open. */
+/* Under instances_lock, takes a reference to the file's open instance, or else to a new one that the caller is to open.
+ */
 static bool join_or_list(const char *path, const DestinationOptions *options, DuckInstance **joined, bool *is_new,
                          Error *error) {
-    pthread_mutex_lock(&instances_lock);
     DuckInstance *instance;
-    bool ok = true;
-    while (ok && (instance = find_instance(path)) && (instance->state != INSTANCE_OPEN || instance->is_invalid)) {
+    while ((instance = find_instance(path)) && (instance->state != INSTANCE_OPEN || instance->is_invalid)) {
+        if (!cancel_check(options->cancel, error))
+            return false;
         thread_wait_for(&instances_changed, &instances_lock, LOCK_RETRY_INTERVAL);
-        ok = cancel_check(options->cancel, error);
     }
+    if (instance && instance->is_read_only && !access_only_reads(options->access))
+        return FAIL(error, ERROR_CONFLICT, "The file is being read.");
     *is_new = !instance;
     if (!instance) {
         instance = NEW(DuckInstance);
         *instance =
             (DuckInstance){.next = instances, .path = string_copy(path), .checkpoint_lock = PTHREAD_MUTEX_INITIALIZER};
         instances = instance;
-    } else if (ok && instance->is_read_only && !access_only_reads(options->access)) {
-        ok = FAIL(error, ERROR_CONFLICT, "The file is being read.");
     }
-    instance->references += ok;
+    instance->references++;
     *joined = instance;
-    pthread_mutex_unlock(&instances_lock);
-    return ok;
+    return true;
 }
 
 /* Fails with ERROR_CONFLICT while someone holds the file. */
 static bool try_to_acquire(const char *path, const DestinationOptions *options, DuckInstance **instance, Error *error) {
     bool is_new;
-    if (!join_or_list(path, options, instance, &is_new, error))
-        return false;
-    if (!is_new)
-        return true;
+    pthread_mutex_lock(&instances_lock);
+    bool ok = join_or_list(path, options, instance, &is_new, error);
+    pthread_mutex_unlock(&instances_lock);
+    if (!ok || !is_new)
+        return ok;
     if (!open_for(*instance, options, error)) {
         unlist(*instance);
         return false;

@@ -111,7 +111,7 @@ static void note_failure(Duck *duck, Error *error) {
         return;
     if (strstr(error->message, "FATAL Error"))
         duck_instance_invalidate(duck->instance);
-    else if (duck->is_load && (strstr(error->message, "Out of Memory") || strstr(error->message, " used)")))
+    else if (duck->is_load && (strstr(error->message, "Out of Memory") || strstr(error->message, "iB used)")))
         duck_memory_make_room(duck_instance_memory(duck->instance), &duck->memory_user, error);
 }
 
