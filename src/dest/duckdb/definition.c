@@ -181,7 +181,7 @@ void duck_append_creation_like(const TableDefinition *definition, TableName name
         return;
     }
     buffer_append_char(sql, '(');
-    append_changed_items(at + 1, reshaping, first_change, sql);
+    append_changed_items(at + (*at == '('), reshaping, first_change, sql);
     for (size_t i = first_change; i < reshaping->count; i++) {
         if (!reshaping->changes[i].from) {
             buffer_append_string(sql, ", ");
