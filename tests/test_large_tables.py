@@ -98,6 +98,14 @@ def test_a_first_merge(dray, run, large):
     assert totals(dray, "d.merged") == (large.rows, large.rows * 499.5)
 
 
+def test_merging_a_quarter_of_the_keys_again(dray, run, large, tmp_path):
+    ids = f"range(0, {large.rows}, 4)"
+    duckdb.execute(f"COPY (SELECT range AS id, range % 1000 + 4 AS amount FROM {ids}) TO '{tmp_path}/new.csv'")
+    run("load", tmp_path / "new.csv", "d.t", "--write_disposition=MERGE", "--merge_keys=id")
+    assert totals(dray) == (large.rows, large.rows * 500.5)
+    assert dray.query("SELECT sum(merged_rows) FROM _dray.files") == [(str(large.rows // 4),)]
+
+
 def test_widening_a_column(dray, run, large, tmp_path):
     run("load", write(tmp_path, "id,amount\n-1,0.5\n"), "d.t")
     assert totals(dray) == (large.rows + 1, large.rows * 499.5 + 0.5)

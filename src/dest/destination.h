@@ -159,6 +159,10 @@ typedef struct DestinationDriver {
     bool (*update_rows)(Destination *destination, TableName table, const char *column, const char *value,
                         const char *condition, Error *error);
 
+    /* How many rows a merge can rank at once, where memory limits that; or NULL. It then needs hash() and temporary
+     * tables. */
+    int64_t (*most_ranked_rows)(void);
+
     /* Gives `count` consecutive ids, greater than any in the ledger. */
     bool (*reserve_file_ids)(Destination *destination, size_t count, int64_t *first, Error *error);
 

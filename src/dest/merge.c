@@ -14,11 +14,16 @@ typedef struct Merge {
     Buffer ranked;     /* a query for each row that shares one of those keys with another, with its place among them */
 } Merge;
 
+static const char *key_name(const Commit *commit, size_t index) {
+    const Schema *columns = &commit->after->schema;
+    return columns->fields[schema_find(columns, commit->merge_keys->fields[index].name)].name;
+}
+
 static void build_fresh_keys(Merge *merge, const Commit *commit, const char *fresh) {
     const Schema *keys = commit->merge_keys;
     buffer_append_string(&merge->fresh_keys, "SELECT DISTINCT ");
     for (size_t i = 0; i < keys->count; i++) {
-        const char *name = commit->after->schema.fields[schema_find(&commit->after->schema, keys->fields[i].name)].name;
+        const char *name = key_name(commit, i);
         sql_append(&merge->keys, "%S_dray_t.%N", i ? ", " : "", name);
         sql_append(&merge->fresh_keys, "%S_dray_n.%N AS _dray_key%I", i ? ", " : "", name, (int64_t)i);
         sql_append(&merge->numbered, "%S_dray_key%I", i ? ", " : "", (int64_t)i);
@@ -27,23 +32,78 @@ static void build_fresh_keys(Merge *merge, const Commit *commit, const char *fre
     sql_append(&merge->fresh_keys, " FROM %T AS _dray_n WHERE _dray_n._src_file IN (%S)", commit->before->name, fresh);
 }
 
+/* The keys of one of several slices, by their hash. */
+typedef struct Slice {
+    int64_t index, count;
+} Slice;
+
+static void append_slice(const Commit *commit, const char *word, const char *alias, Slice slice, Buffer *sql) {
+    if (slice.count == 1)
+        return;
+    for (size_t i = 0; i < commit->merge_keys->count; i++)
+        sql_append(sql, i ? "%S%S.%N" : " %S hash(%S.%N", i ? ", " : word, alias, key_name(commit, i));
+    sql_append(sql, ") %% %I = %I", slice.count, slice.index);
+}
+
 /* Counting is far cheaper than ranking, and most keys have one row. Two copies of one row share a place, or the
  * deletion of one would take both. */
-static void build_ranking(Merge *merge, const Commit *commit, const SqlDialect *dialect) {
+static void build_ranking(Merge *merge, const Commit *commit, const SqlDialect *dialect, Slice slice) {
     const char *keys = buffer_string(&merge->keys), *numbered = buffer_string(&merge->numbered),
                *matches = buffer_string(&merge->matches);
     TableName table = commit->before->name;
-    sql_append(&merge->ranked,
+    Buffer *sql = &merge->ranked;
+    buffer_clear(sql);
+    sql_append(sql,
                "SELECT _dray_t._src_file AS _dray_file, _dray_t._src_row AS _dray_row, _dray_is_contested,"
                " rank() OVER (PARTITION BY %S ORDER BY coalesce(_dray_f.merge_time, _dray_f.modified) DESC,"
-               " _dray_f.key %S DESC,"
-               " _dray_t._src_file DESC, _dray_t._src_row DESC) AS _dray_place FROM %T AS _dray_t",
+               " _dray_f.key %S DESC, _dray_t._src_file DESC, _dray_t._src_row DESC) AS _dray_place FROM %T AS _dray_t",
                keys, dialect->by_bytes ? dialect->by_bytes : "", table);
-    sql_append(&merge->ranked,
-               " JOIN (SELECT %S, min(_src_file) <> max(_src_file) AS _dray_is_contested FROM %T AS _dray_c"
-               " JOIN (%S) AS _dray_keys ON %S GROUP BY %S HAVING count(*) > 1) AS _dray_shared ON %S"
+    sql_append(sql,
+               " JOIN (SELECT %S, min(_src_file) <> max(_src_file) AS _dray_is_contested FROM %T AS _dray_c JOIN (%S",
+               numbered, table, buffer_string(&merge->fresh_keys));
+    append_slice(commit, "AND", "_dray_n", slice, sql);
+    sql_append(sql, ") AS _dray_keys ON %S", matches);
+    append_slice(commit, "WHERE", "_dray_c", slice, sql);
+    sql_append(sql,
+               " GROUP BY %S HAVING count(*) > 1) AS _dray_shared ON %S"
                " JOIN _dray.files AS _dray_f ON _dray_f.file_id = _dray_t._src_file",
-               numbered, table, buffer_string(&merge->fresh_keys), matches, numbered, matches);
+               numbered, matches);
+    append_slice(commit, "WHERE", "_dray_t", slice, sql);
+}
+
+/* A few fresh keys need one pass, whatever the size of the table. */
+static bool count_slices(Destination *destination, const Commit *commit, const char *fresh, int64_t *count,
+                         Error *error) {
+    *count = 1;
+    if (!destination->driver->most_ranked_rows)
+        return true;
+    int64_t most = destination->driver->most_ranked_rows(), rows;
+    if (!sql_read_integers(destination, &rows, 1, error, "SELECT sum(row_count) FROM _dray.files WHERE file_id IN (%S)",
+                           fresh))
+        return false;
+    if (rows <= most)
+        return true;
+    if (!sql_read_integers(destination, &rows, 1, error, "SELECT count(*) FROM %T", commit->before->name))
+        return false;
+    *count = rows / most + 1;
+    return true;
+}
+
+/* Several slices are ranked one after another, into the table _dray_ranking. */
+static bool rank_rows(Destination *destination, const Commit *commit, Merge *merge, int64_t slices, Error *error) {
+    for (int64_t i = 0; i < slices; i++) {
+        build_ranking(merge, commit, destination->driver->dialect, (Slice){i, slices});
+        if (slices == 1)
+            return true;
+        if (!cancel_check(destination->cancel, error) ||
+            !sql_run(destination, error,
+                     i ? "INSERT INTO temp._dray_ranking %S" : "CREATE TEMP TABLE _dray_ranking AS %S",
+                     buffer_string(&merge->ranked)))
+            return false;
+    }
+    buffer_clear(&merge->ranked);
+    buffer_append_string(&merge->ranked, "SELECT * FROM temp._dray_ranking");
+    return true;
 }
 
 static bool count_losses(Destination *destination, Merge *merge, Error *error) {
@@ -83,9 +143,12 @@ bool merge_rows(Destination *destination, const Commit *commit, const char *fres
     const SqlDialect *dialect = destination->driver->dialect;
     Merge merge = {0};
     build_fresh_keys(&merge, commit, fresh);
-    build_ranking(&merge, commit, dialect);
+    int64_t slices;
     bool ok = (!dialect->before_large_joins || sql_run(destination, error, "%S", dialect->before_large_joins)) &&
-              count_losses(destination, &merge, error) && delete_losers(destination, commit, &merge, error) &&
+              count_slices(destination, commit, fresh, &slices, error) &&
+              rank_rows(destination, commit, &merge, slices, error) && count_losses(destination, &merge, error) &&
+              delete_losers(destination, commit, &merge, error) &&
+              (slices == 1 || sql_run(destination, error, "DROP TABLE temp._dray_ranking")) &&
               (!commit->before->adopted_rows || delete_adopted(destination, commit, &merge, fresh, error));
     buffer_free(&merge.keys);
     buffer_free(&merge.fresh_keys);

@@ -12,6 +12,8 @@
 /* In which the queries that have taken a load's memory can end. */
 #define MEMORY_RETRY_INTERVAL (100 * MICROS_PER_MILLISECOND)
 
+#define BYTES_PER_RANKED_ROW 200
+
 bool duck_fail(const char *message, Error *error) {
     static const struct {
         const char *words;
@@ -145,6 +147,11 @@ static CommitOutcome duck_publish(Destination *destination, const Commit *commit
     return error->class == ERROR_CONFLICT ? COMMIT_FAILED : COMMIT_UNKNOWN;
 }
 
+/* Joins, aggregates and windows each spill, but not when one statement has them all. */
+static int64_t most_ranked_rows(void) {
+    return (int64_t)(duck_memory_for_statements() / BYTES_PER_RANKED_ROW);
+}
+
 static bool duck_inspect(const char *url, Arena *arena, AddressFacts *facts, Error *error) {
     (void)error;
     *facts = (AddressFacts){.shown = arena_string(arena, url), .borrowed = "a file"};
@@ -174,6 +181,7 @@ const DestinationDriver DUCKDB_DRIVER = {
     .can_convert = duck_can_convert,
     .delete_rows = duck_delete_rows,
     .update_rows = duck_update_rows,
+    .most_ranked_rows = most_ranked_rows,
     .reserve_file_ids = duck_reserve_file_ids,
     .evolve = duck_evolve,
     .stage = duck_stage,
