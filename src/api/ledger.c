@@ -5,7 +5,7 @@
 
 #include "api/warehouse.h"
 #include "data/base64.h"
-#include "dest/ledger_history.h"
+#include "dest/ledger_batch.h"
 #include "dest/sql.h"
 #include "load/identity.h"
 #include "load/selector.h"
@@ -70,8 +70,9 @@ static bool visit_if_covered(void *context, const Text *values, size_t count, Er
 }
 
 static bool read_history(History *history, Error *error) {
-    return ledger_read_history(history->table.destination, &history->query,
-                               &(RowSink){.row = visit_if_covered, .context = history}, error);
+    return ledger_of(history->table.destination)
+        ->scan_history(history->table.destination, &history->query,
+                       &(RowSink){.row = visit_if_covered, .context = history}, error);
 }
 
 static json_t *describe_file(Call *call, const Text *values) {
@@ -126,7 +127,7 @@ static bool read_token(History *history, Error *error) {
            FAIL(error, ERROR_USAGE, "pageToken is not one that this list gave.");
 }
 
-static bool reply_page(Call *call, bool of_rejects, const char *states, Error *error) {
+static bool reply_page(Call *call, bool of_rejects, FileStates states, Error *error) {
     History history = {
         call, {of_rejects, INT64_MAX, .states = states, .run_id = call_parameter(call, "run")}, .visit = add_to_page};
     call_begin_list(call, of_rejects ? "rejects" : "files");
@@ -136,10 +137,9 @@ static bool reply_page(Call *call, bool of_rejects, const char *states, Error *e
     return ok && call_end_list(call, history.next);
 }
 
-/* Only names of the ledger's own reach the SQL. */
-static bool read_states(Call *call, const char **states, Error *error) {
+static bool read_states(Call *call, FileStates *states, Error *error) {
     const json_t *given = json_object_get(call->query, "state");
-    const char *list = NULL;
+    *states = call_parameter(call, "state") || call_parameter(call, "run") ? 0 : LIVE_STATES;
     for (size_t i = 0; call_parameter(call, "state") && i < json_array_size(given); i++) {
         const char *name = json_string_value(json_array_get(given, i));
         FileState state = 0;
@@ -147,20 +147,19 @@ static bool read_states(Call *call, const char **states, Error *error) {
             state++;
         if (state == FILE_STATE_COUNT)
             return FAIL(error, ERROR_USAGE, "\"%s\" is not a state of an object, such as loaded or set_aside.", name);
-        list = arena_printf(&call->arena, "%s%s'%s'", list ? list : "", list ? ", " : "", FILE_STATE_NAMES[state]);
+        *states |= STATE_BIT(state);
     }
-    *states = list ? arena_printf(&call->arena, "(%s)", list) : call_parameter(call, "run") ? NULL : STATES_LIVE;
     return true;
 }
 
 static bool list_files(Call *call, Error *error) {
-    const char *states;
+    FileStates states;
     return read_states(call, &states, error) && reply_page(call, false, states, error);
 }
 
 static bool list_rejects(Call *call, Error *error) {
     const char *dataset = tree_text(call->config.document, "destinationDatasetId");
-    return call_require(call, PERMISSION_TABLES_GET_DATA, dataset, error) && reply_page(call, true, NULL, error);
+    return call_require(call, PERMISSION_TABLES_GET_DATA, dataset, error) && reply_page(call, true, 0, error);
 }
 
 static bool note_latest(History *history, const Text *values, Error *error) {
@@ -170,13 +169,13 @@ static bool note_latest(History *history, const Text *values, Error *error) {
 }
 
 static bool skip_object(Call *call, Error *error) {
-    History history = {call, {.latest_id = INT64_MAX, .states = STATES_FAILED}, .visit = note_latest};
+    History history = {call, {.latest_id = INT64_MAX, .states = FAILED_STATES}, .visit = note_latest};
     bool ok = call_required_text(call, "uri", &history.query.uri, error) &&
               open_history(&history, ACCESS_LOAD, error) && read_history(&history, error) &&
               (history.id || FAIL(error, ERROR_NOT_FOUND, "%s is not an object that this transfer failed to load.",
                                   history.query.uri));
-    LedgerMarker marker = {history.table.destination, "state", FILE_STATE_NAMES[FILE_SKIPPED], {0}};
-    ok = ledger_mark_end(&marker, ok && ledger_mark(&marker, history.id, error), error);
+    MarkBatch marker = {history.table.destination, .mark = {MARK_STATE, .state = FILE_SKIPPED}};
+    ok = mark_batch_end(&marker, ok && mark_batch_add(&marker, history.id, error), error);
     close_history(&history);
     return ok && call_reply(call, json_pack("{si}", "skipped", 1));
 }

@@ -1,6 +1,6 @@
 #include "api/warehouse.h"
 
-#include "dest/ledger_format.h"
+#include "dest/ledger.h"
 #include "transfer/datasets.h"
 #include "transfer/destinations.h"
 #include "transfer/replicas.h"

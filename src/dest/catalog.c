@@ -1,7 +1,8 @@
 #include "dest/catalog.h"
 
 #include "base/memory.h"
-#include "dest/ledger.h"
+#include "dest/ledger_read.h"
+#include "dest/ledger_update.h"
 #include "dest/sql.h"
 
 /* More than a table holds, and less than a warehouse refuses in LIMIT and OFFSET. */

@@ -1,6 +1,6 @@
 #include "dest/destination.h"
 
-#include "dest/ledger_format.h"
+#include "dest/ledger.h"
 
 #define MAX_MIGRATION_ATTEMPTS 20
 #define MIGRATION_PAUSE (50 * MICROS_PER_MILLISECOND)
@@ -74,7 +74,7 @@ bool destination_stores_alike(const DestinationDriver *driver, const Field *a, c
 
 /* Runs that start together may each try. */
 static bool migrate_ledger(Destination *destination, const Cancel *cancel, Error *error) {
-    for (int attempt = 1; !ledger_migrate(destination, error); attempt++)
+    for (int attempt = 1; !ledger_of(destination)->migrate(destination, error); attempt++)
         if (error->class != ERROR_CONFLICT || attempt == MAX_MIGRATION_ATTEMPTS ||
             !cancel_sleep(cancel, attempt * MIGRATION_PAUSE, error))
             return false;

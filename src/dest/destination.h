@@ -98,6 +98,7 @@ typedef struct CatalogOperations {
 typedef struct DestinationDriver {
     const char *scheme, *other_scheme; /* the second may be NULL */
     const SqlDialect *dialect;
+    const struct LedgerOperations *ledger;
     const CatalogOperations *catalog; /* or NULL */
     const char *standing_dataset;     /* one that the warehouse always has, and that counts only while it has tables */
     const char *row_id;               /* a hidden column that gives a table's rows a stable order, or NULL */
@@ -107,6 +108,9 @@ typedef struct DestinationDriver {
 
     /* It cannot change a table within a transaction. See staged/commit.c. */
     bool changes_tables_apart;
+
+    /* How many objects' rows one commit can remove; 0 for any number. */
+    size_t max_removals;
 
     /* Its tables have grants that would go with them, so a reset does not drop one. */
     bool has_grants;
@@ -174,6 +178,9 @@ typedef struct DestinationDriver {
      * that the table refused some of these rows, and that the commit is as it was before the call. */
     bool (*stage)(Destination *destination, const Commit *commit, StageKind kind, const BatchReader *reader,
                   Error *error);
+
+    /* Makes one of the commit's changes before any row is staged. For a driver that can refuse rows; else NULL. */
+    bool (*change_early)(Destination *destination, const Commit *commit, const struct Change *change, Error *error);
 
     CommitOutcome (*publish)(Destination *destination, const Commit *commit, Error *error);
 

@@ -1,21 +1,11 @@
-/* Reads the ledger, and makes the changes to it that move no rows. Called on the destination's thread. */
+/* The ledger: what has become of each version of each object, kept in the destination. Rows and entries change together
+ * in commits (table.h, change.h). This is all else that can be asked of a ledger, or done to it. Called on the
+ * destination's thread. Where there is no ledger yet, it reads as empty. */
 #pragma once
 
-#include "dest/ledger_format.h"
+#include "dest/change.h"
+#include "dest/destination.h"
 #include "store/store.h"
-
-/* In place of the columns of a table that was reset. */
-#define COLUMNS_RESET "reset"
-
-/* Completes a state whose id, and whatever the catalog knows, are filled in. */
-MUST_CHECK bool ledger_read_table(Destination *destination, TableState *state, Error *error);
-
-/* 0 for a table that the ledger does not know. */
-MUST_CHECK bool ledger_read_sequence(Destination *destination, const char *table_id, int64_t *sequence, Error *error);
-
-/* Describes the table that an entry names, with its `name` complete. It may be gone, or be another of that name. */
-MUST_CHECK bool ledger_find_table(Destination *destination, const char *table_id, CatalogEntry *table,
-                                  bool *has_lineage, Error *error);
 
 /* Which entries bear on a run. Borrowed. */
 typedef struct LedgerScope {
@@ -27,47 +17,193 @@ typedef struct LedgerScope {
     const char *store; /* NULL for all. An entry that names none is of every store */
 } LedgerScope;
 
-/* Appends a condition on the rows of _dray.files: that they are of the scope's table, or of another of its template. */
-void ledger_append_tables(const LedgerScope *scope, Buffer *sql);
-
-/* The same, and that they are of its objects. */
-void ledger_append_scope(const LedgerScope *scope, Buffer *sql);
-
 typedef struct EntrySink {
     /* The entry is borrowed for the call. `is_in_table` is false if it only shares the template. */
     bool (*entry)(void *context, const FileEntry *entry, bool is_in_table, Error *error);
     void *context;
 } EntrySink;
 
-/* Gives the live entries in no particular order, and none when there is no ledger. */
-MUST_CHECK bool ledger_read_files(Destination *destination, const LedgerScope *scope, const EntrySink *sink,
-                                  Error *error);
-
-/* Whether any table has had a commit since then, by the clock of whoever made it. */
-MUST_CHECK bool ledger_changed_since(Destination *destination, int64_t time, bool *changed, Error *error);
-
 typedef struct RunTotals {
     uint64_t files, rows, bytes, empty_files, bad_records, deleted_sources;
 } RunTotals;
 
-/* What a run has loaded, into any table, and is still there. */
-MUST_CHECK bool ledger_sum_run(Destination *destination, const char *run_id, RunTotals *totals, Error *error);
+/* A loaded object of which a table has more or fewer rows than it should; or, without a key, its adopted rows. Borrowed
+ * for the call. */
+typedef struct Miscount {
+    int64_t file_id;
+    const char *table_id, *bucket, *key;
+    uint64_t expected, found;
 
-/* Retires the table's entries for objects that were not loaded, so that they are read again. */
-MUST_CHECK bool ledger_forget_failures(Destination *destination, const TableState *table, Error *error);
+    /* How it was loaded. */
+    const char *run_id, *settings;
+    int64_t run_time, partition_time;
+} Miscount;
 
-/* Retires all entries of a dataset's tables, and makes the plans of their runs stale. Within a transaction. */
-MUST_CHECK bool ledger_forget_dataset(Destination *destination, const char *dataset, Error *error);
+typedef struct RowCheck {
+    bool (*miscount)(void *context, const Miscount *miscount, Error *error);
+    void *context;
 
-/* Sets one column of entries, such as `state` or `source_state`, a few thousand at a time. Start from the first three
- * members. */
-typedef struct LedgerMarker {
-    Destination *destination;
-    const char *column, *value;
-    Buffer ids;
-} LedgerMarker;
+    uint64_t tables;     /* that were checked: those that still exist, and have lineage */
+    uint64_t stray_rows; /* of no loaded object, and not adopted */
+} RowCheck;
 
-MUST_CHECK bool ledger_mark(LedgerMarker *marker, int64_t file_id, Error *error);
+/* Why an object is to be loaded again. */
+typedef enum ReloadReason {
+    RELOAD_FOR_MERGE,    /* an object that had taken keys from it has gone */
+    RELOAD_FOR_SPELLING, /* a column in which it has values has become text */
+} ReloadReason;
 
-/* Writes the rest if `ok`, frees the marker, and returns whether all went well. */
-MUST_CHECK bool ledger_mark_end(LedgerMarker *marker, bool ok, Error *error);
+typedef struct DueSink {
+    /* `origin` is a miscount without its counts, and `entry` has the object as it was listed. Both are borrowed. */
+    bool (*due)(void *context, const Miscount *origin, const FileEntry *entry, Error *error);
+    void *context;
+} DueSink;
+
+/* Borrowed. The strings may be NULL, for any. */
+typedef struct HistoryQuery {
+    bool of_rejects;
+    int64_t latest_id; /* of an object */
+    const char *table_id;
+    const char *name_template; /* adds the other tables that were named by it */
+    FileStates states;         /* none for any */
+    const char *run_id, *uri;
+} HistoryQuery;
+
+/* Every row begins with the first eight, and goes on with those of a file or those of a reject. Of a file: size, state,
+ * rows, bad records, reason, remedy, how it was read. Of a reject: line, column, reason, raw bytes. */
+enum {
+    HISTORY_ID,
+    HISTORY_RUN_TIME,
+    HISTORY_BUCKET,
+    HISTORY_KEY,
+    HISTORY_MODIFIED,
+    HISTORY_TABLE,
+    HISTORY_RUN,
+    HISTORY_IS_ADOPTED, /* 1 or 0 */
+    HISTORY_REST
+};
+
+/* Counts of some entries that are to be undone. */
+typedef struct UndoFacts {
+    uint64_t files, rows, deleted_sources, adopted;
+    uint64_t overriding;  /* that hold keys which they took from others */
+    uint64_t ended;       /* other entries whose rows they erased or replaced */
+    uint64_t merged_away; /* other entries of their tables that have lost rows, or are adopted */
+    uint64_t will_load;   /* that are their objects' latest versions, and that dray has not deleted */
+    int64_t run_time;     /* of the latest of their loads */
+} UndoFacts;
+
+/* Of the rows that FILES_WITH_VALUES goes by. */
+typedef struct ValueCounts {
+    bool has_any;
+    uint64_t files, foreign_rows; /* both 0 without lineage; the second are adopted, or not dray's */
+} ValueCounts;
+
+/* What no run could load again. */
+typedef struct OnlyCopies {
+    uint64_t deleted_sources, adopted_rows;
+} OnlyCopies;
+
+/* Something to note on entries. Each kind reads at most one more member. */
+typedef struct Mark {
+    enum { MARK_STATE, MARK_STORE, MARK_SOURCE_DELETED, MARK_DUE, MARK_LOST } kind;
+    FileState state;
+    const char *store;
+    ReloadReason reload;
+} Mark;
+
+/* The ETag under which the store now has an entry's bytes. */
+typedef struct NewEtag {
+    int64_t file_id;
+    const char *etag, *digest;
+} NewEtag;
+
+/* A Buffer that is filled here gets strings, each with a NUL after it. */
+typedef struct LedgerOperations {
+    /* Gives the live entries, in no particular order. */
+    bool (*scan_files)(Destination *destination, const LedgerScope *scope, const EntrySink *sink, Error *error);
+
+    /* Gives the id, bucket, key, ETag and size of each, and nothing else. */
+    bool (*scan_selection)(Destination *destination, const FileSelection *files, const EntrySink *sink, Error *error);
+
+    bool (*scan_due)(Destination *destination, const LedgerScope *scope, ReloadReason reason, DueSink *sink,
+                     Error *error);
+
+    /* For people, from the latest object to the earliest. */
+    bool (*scan_history)(Destination *destination, const HistoryQuery *query, const RowSink *sink, Error *error);
+
+    bool (*list_tables_with_rejects)(Destination *destination, const LedgerScope *scope, Buffer *ids, Error *error);
+
+    /* Replaces the page with the rejects after that row of that object. It is empty after the last. A page is at most
+     * twice as long as the one before, so that little is read in vain. */
+    bool (*read_rejects)(Destination *destination, const char *table_id, int64_t file_id, int64_t row, RejectPage *page,
+                         Error *error);
+
+    /* The stores from which the scope's tables have objects of its bucket. */
+    bool (*list_stores)(Destination *destination, const LedgerScope *scope, Buffer *stores, Error *error);
+
+    /* Those that live entries have; and whether any entry has ever had this one. */
+    bool (*list_templates)(Destination *destination, Buffer *templates, Error *error);
+    bool (*knows_template)(Destination *destination, const char *template, bool *is_known, Error *error);
+
+    /* The distinct settings of a table's commits from a run's first on, the latest first. */
+    bool (*list_settings)(Destination *destination, const char *table_id, const char *run_id, Buffer *settings,
+                          Error *error);
+
+    /* Whether any table has had a commit since then, by the clock of whoever made it. */
+    bool (*changed_since)(Destination *destination, int64_t time, bool *changed, Error *error);
+
+    /* Fails with ERROR_CONFLICT unless one commit of the shard's own, and its siblings', took the table's sequence
+     * number from `planned` to `reached`. A sibling only adds, and is by another shard of as many. */
+    bool (*check_steps)(Destination *destination, const char *table_id, Shard shard, int64_t planned, int64_t reached,
+                        Error *error);
+
+    /* What a run has loaded, into any table, and is still there. */
+    bool (*sum_run)(Destination *destination, const char *run_id, RunTotals *totals, Error *error);
+
+    /* The records that a run, or one shard of it, has dropped from the table: in the period of this run time, or in all
+     * if that is NULL. */
+    bool (*count_dropped)(Destination *destination, const char *table_id, const char *run_id, const int64_t *run_time,
+                          Shard shard, uint64_t *count, Error *error);
+
+    /* Counts the rows of the scope's table by their objects, and those of the others that its template named. Each
+     * table is seen as of one moment. */
+    bool (*check_rows)(Destination *destination, const LedgerScope *scope, RowCheck *check, Error *error);
+
+    bool (*count_values)(Destination *destination, const FileSelection *files, ValueCounts *counts, Error *error);
+    bool (*count_only_copies)(Destination *destination, const TableState *table, int64_t partition_time,
+                              OnlyCopies *counts, Error *error);
+
+    /* For an undo. Of the tables and partition that the selection looks in, the latest run that still has objects; the
+     * table of the latest entry that is selected and not adopted; and the rest. */
+    bool (*find_last_run)(Destination *destination, const FileSelection *files, Buffer *run_id, Error *error);
+    bool (*find_last_table)(Destination *destination, const FileSelection *files, Buffer *table_id, Error *error);
+    bool (*read_undo_facts)(Destination *destination, const FileSelection *files, UndoFacts *facts, Error *error);
+
+    /* The rest change the ledger outside any commit. None of them moves a row. */
+
+    /* To the present format. It may be cut off at any point, or run twice at once. */
+    bool (*migrate)(Destination *destination, Error *error);
+
+    /* Of some thousands of ids, or some hundreds of ETags, at most: see ledger_batch.h. */
+    bool (*mark_files)(Destination *destination, const FileSelection *files, Mark mark, Error *error);
+    bool (*set_etags)(Destination *destination, const NewEtag *etags, size_t count, Error *error);
+
+    /* For the objects of the scope's bucket in its tables. */
+    bool (*move_store)(Destination *destination, const LedgerScope *scope, const char *from, const char *to,
+                       Error *error);
+
+    bool (*rename_template)(Destination *destination, const char *from, const char *to, Error *error);
+
+    /* Retires the table's entries for objects that were not loaded, so that they are read again. */
+    bool (*forget_failures)(Destination *destination, const TableState *table, Error *error);
+} LedgerOperations;
+
+static inline const LedgerOperations *ledger_of(const Destination *destination) {
+    return destination->driver->ledger;
+}
+
+/* Sets the error of a commit or a plan that another commit has overtaken. Returns false. */
+static inline bool ledger_fail_conflict(const char *table_id, Error *error) {
+    return FAIL(error, ERROR_CONFLICT, "Another run changed %s meanwhile.", table_id);
+}

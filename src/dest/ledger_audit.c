@@ -95,15 +95,15 @@ static bool take_due(void *context, const Text *values, size_t count, Error *err
     return sink->due(sink->context, &origin, &entry, error);
 }
 
-bool ledger_read_due(Destination *destination, const LedgerScope *scope, const char *column, DueSink *sink,
+bool ledger_scan_due(Destination *destination, const LedgerScope *scope, ReloadReason reason, DueSink *sink,
                      Error *error) {
     Buffer condition = {0};
     ledger_append_scope(scope, &condition);
     bool ok = sql_read(destination, &(RowSink){.row = take_due, .context = sink}, error,
                        "SELECT f.file_id, f.key, f.etag, f.size, f.modified, f.table_id, f.run_id, c.settings,"
-                       " c.run_time, f.partition_time, f.bucket FROM (SELECT * FROM _dray.files WHERE %N = '" MERGE_DUE
+                       " c.run_time, f.partition_time, f.bucket FROM (SELECT * FROM _dray.files WHERE %N = '" RELOAD_DUE
                        "' AND state = 'loaded' AND %S) f JOIN _dray.commits c ON c.load_id = f.load_id",
-                       column, buffer_string(&condition));
+                       reload_column(reason), buffer_string(&condition));
     buffer_free(&condition);
     return ok;
 }

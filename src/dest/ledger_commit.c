@@ -4,10 +4,15 @@
 #include "base/memory.h"
 #include "data/name.h"
 #include "data/schema_text.h"
-#include "dest/ledger.h"
+#include "dest/ledger_read.h"
+#include "dest/ledger_rejects.h"
+#include "dest/ledger_selection.h"
 #include "dest/ledger_shards.h"
+#include "dest/merge.h"
 #include "dest/rows.h"
 #include "dest/sql.h"
+
+#define IDS_PER_STATEMENT 4000
 
 /* Whether the catalog would give a field back as it is. */
 static bool is_plain(const Field *field, bool is_nested) {
@@ -39,10 +44,6 @@ bool ledger_add_table(Destination *destination, const char *table_id, Error *err
                    "INSERT INTO _dray.tables (table_id, sequence) SELECT %L, 0"
                    " FROM (SELECT count(*) AS found FROM _dray.tables WHERE table_id = %L) AS known WHERE found = 0",
                    table_id, table_id);
-}
-
-bool ledger_fail_conflict(const char *table_id, Error *error) {
-    return FAIL(error, ERROR_CONFLICT, "Another run changed %s meanwhile.", table_id);
 }
 
 bool ledger_advance(Destination *destination, const Commit *commit, Error *error) {
@@ -146,36 +147,35 @@ bool ledger_end_plans(Destination *destination, const char *table_id, Error *err
                    sequence_step(destination), table_id);
 }
 
-/* Under a template the rows may lie in other tables. */
-bool ledger_remove(Destination *destination, const Commit *commit, void *context, Error *error) {
-    const Removal *removal = context;
+/* `entries` is a query for their file_id and table_id. Under a template the rows may lie in other tables. */
+static bool remove_entries(Destination *destination, const Commit *commit, const char *entries, FileState state,
+                           Error *error) {
     Buffer ids = {0};
-    bool ok =
-        sql_read_strings(destination, &ids, error, "SELECT DISTINCT table_id FROM (%S) AS earlier", removal->entries);
+    bool ok = sql_read_strings(destination, &ids, error, "SELECT DISTINCT table_id FROM (%S) AS earlier", entries);
     for (size_t at = 0; ok && at < ids.size; at += strlen(ids.data + at) + 1)
         ok = (strcmp(ids.data + at, commit->before->id) == 0 || ledger_end_plans(destination, ids.data + at, error)) &&
-             delete_from(destination, ids.data + at, removal->entries, error);
-    ok = ok && (!ids.size || set_state(destination, commit, removal->entries, removal->state, error));
+             delete_from(destination, ids.data + at, entries, error);
+    ok = ok && (!ids.size || set_state(destination, commit, entries, state, error));
     buffer_free(&ids);
     return ok;
 }
 
 static bool delete_replaced(Destination *destination, const Commit *commit, TableName entries, Error *error) {
     char *earlier = select_earlier(commit, entries, "('loaded')", "('loaded')");
-    bool ok = ledger_remove(destination, commit, &(Removal){earlier, FILE_REPLACED}, error);
+    bool ok = remove_entries(destination, commit, earlier, FILE_REPLACED, error);
     free(earlier);
     return ok;
 }
 
 static bool delete_stale_rejects(Destination *destination, const Commit *commit, Error *error) {
     return (commit->erasure == ERASE_NOTHING && !commit->replaces_files && !commit->before->was_dropped &&
-            !commit->amendment.apply) ||
+            !commit->change_count) ||
            sql_run(destination, error,
                    "DELETE FROM _dray.rejects WHERE file_id IN (SELECT file_id FROM _dray.files"
                    " WHERE bad_records > 0 AND state <> 'loaded')");
 }
 
-bool ledger_count_adopted(Destination *destination, const Commit *commit, Error *error) {
+static bool count_adopted(Destination *destination, const Commit *commit, Error *error) {
     return sql_run(destination, error,
                    "UPDATE _dray.tables SET adopted_rows = (SELECT count(*) FROM %T WHERE _src_file = " ADOPTED_FILE_ID
                    ") WHERE table_id = %L",
@@ -188,15 +188,74 @@ static bool follow_adopted(Destination *destination, const Commit *commit, Error
         !before->has_rows)
         return sql_run(destination, error, "UPDATE _dray.tables SET adopted_rows = 0 WHERE table_id = %L", before->id);
     return !before->adopted_rows || (commit->erasure != ERASE_PARTITION && !commit->merge_keys) ||
-           ledger_count_adopted(destination, commit, error);
+           count_adopted(destination, commit, error);
+}
+
+static bool remove_selection(Destination *destination, const Commit *commit, const FileSelection *files,
+                             FileState state, Error *error) {
+    char *entries = selection_query(files);
+    bool ok = (state != FILE_REMOVED || merge_mark_losers(destination, entries, error)) &&
+              remove_entries(destination, commit, entries, state, error);
+    free(entries);
+    return ok;
+}
+
+static bool remove_files(Destination *destination, const Commit *commit, const Change *change, Error *error) {
+    FileSelection part = change->files;
+    size_t left = part.id_count;
+    do {
+        part.id_count = MIN(left, IDS_PER_STATEMENT);
+        if (!remove_selection(destination, commit, &part, change->state, error))
+            return false;
+        left -= part.id_count;
+        part.ids = left ? part.ids + part.id_count : NULL;
+    } while (left);
+    return true;
+}
+
+static bool merge_own_rows(Destination *destination, const Commit *commit, Error *error) {
+    Buffer fresh = {0};
+    sql_append(&fresh, "SELECT file_id FROM _dray.files WHERE load_id = %L", commit->load_id);
+    bool ok = merge_rows(destination, commit, buffer_string(&fresh), error);
+    buffer_free(&fresh);
+    return ok;
+}
+
+/* Lineage from another ledger means nothing here, and what dray loaded without lineage is now adopted too. */
+static bool adopt_rows(Destination *destination, const Commit *commit, Error *error) {
+    const TableState *table = commit->before;
+    return rows_update(destination, table->name, COLUMN_SRC_FILE, ADOPTED_FILE_ID,
+                       table->sequence ? "_src_file IS NULL" : "TRUE", error) &&
+           (table->shape.has_lineage ||
+            sql_run(destination, error,
+                    "UPDATE _dray.files SET is_adopted = TRUE, row_count = 0, partition_time = %Z"
+                    " WHERE table_id = %L AND state = 'loaded'",
+                    (int64_t)0, table->id)) &&
+           count_adopted(destination, commit, error);
+}
+
+bool ledger_apply_change(Destination *destination, const Commit *commit, const Change *change, Error *error) {
+    switch (change->kind) {
+    case CHANGE_REMOVE: return remove_files(destination, commit, change, error);
+    case CHANGE_MERGE: return merge_own_rows(destination, commit, error);
+    case CHANGE_ADOPT: return adopt_rows(destination, commit, error);
+    case CHANGE_REPLAY: return ledger_settle_rejects(destination, commit, change->page, error);
+    }
+    abort();
+}
+
+static bool apply_changes(Destination *destination, const Commit *commit, Error *error) {
+    for (size_t i = 0; i < commit->change_count; i++)
+        if (!ledger_apply_change(destination, commit, &commit->changes[i], error))
+            return false;
+    return true;
 }
 
 bool ledger_end_commit(Destination *destination, const Commit *commit, TableName entries, Error *error) {
-    const Amendment *amendment = &commit->amendment;
     char *superseded = select_earlier(commit, entries, STATES_NOT_LOADED, STATES_LIVE);
     bool ok = record_commit(destination, commit, error) &&
               set_state(destination, commit, superseded, FILE_RETIRED, error) &&
-              (!amendment->apply || amendment->apply(destination, commit, amendment->context, error)) &&
+              apply_changes(destination, commit, error) &&
               (!commit->replaces_files || delete_replaced(destination, commit, entries, error)) &&
               delete_stale_rejects(destination, commit, error) && follow_adopted(destination, commit, error);
     free(superseded);

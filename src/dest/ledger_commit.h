@@ -9,9 +9,6 @@ MUST_CHECK bool ledger_add_table(Destination *destination, const char *table_id,
 /* Advances the table's sequence number by one, or fails with ERROR_CONFLICT if another commit has. */
 MUST_CHECK bool ledger_advance(Destination *destination, const Commit *commit, Error *error);
 
-/* Sets that error. Returns false. */
-bool ledger_fail_conflict(const char *table_id, Error *error);
-
 /* Advances it by a commit's step, from wherever it is. What was planned on the table then fails with a conflict. */
 MUST_CHECK bool ledger_end_plans(Destination *destination, const char *table_id, Error *error);
 
@@ -26,18 +23,7 @@ MUST_CHECK bool ledger_record_shape(Destination *destination, const Commit *comm
  * `entries`, which as a rule is LEDGER_FILES. */
 MUST_CHECK bool ledger_end_commit(Destination *destination, const Commit *commit, TableName entries, Error *error);
 
-/* Entries whose rows are to go. `entries` is a query for their file_id and table_id. */
-typedef struct Removal {
-    const char *entries;
-    FileState state;
-} Removal;
-
-/* Such a query, as a format that takes the ids with commas between. */
-#define ENTRIES_WITH_IDS "SELECT file_id, table_id FROM _dray.files WHERE file_id IN (%S)"
-
-/* An Amendment, whose context is a Removal: deletes the rows, in whichever tables, and gives the entries its state. */
-MUST_CHECK bool ledger_remove(Destination *destination, const Commit *commit, void *context, Error *error);
-
-MUST_CHECK bool ledger_count_adopted(Destination *destination, const Commit *commit, Error *error);
+/* What it reads may be as it was before the commit. */
+MUST_CHECK bool ledger_apply_change(Destination *destination, const Commit *commit, const Change *change, Error *error);
 
 MUST_CHECK bool ledger_has_commit(Destination *destination, const Commit *commit, bool *found, Error *error);

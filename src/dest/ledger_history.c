@@ -5,15 +5,22 @@
 static void append_conditions(const HistoryQuery *query, Buffer *sql) {
     sql_append(sql, " WHERE f.file_id <= %I AND (f.table_id = %L OR f.name_template = %L)", query->latest_id,
                query->table_id ? query->table_id : "", query->name_template ? query->name_template : "");
+    const char *before = " AND f.state IN (";
+    for (FileState state = 0; state < FILE_STATE_COUNT; state++) {
+        if (query->states & STATE_BIT(state)) {
+            sql_append(sql, "%S%L", before, FILE_STATE_NAMES[state]);
+            before = ", ";
+        }
+    }
     if (query->states)
-        sql_append(sql, " AND f.state IN %S", query->states);
+        buffer_append_char(sql, ')');
     if (query->run_id)
         sql_append(sql, " AND f.run_id = %L", query->run_id);
     if (query->uri)
         sql_append(sql, " AND 's3://' || f.bucket || '/' || f.key = %L", query->uri);
 }
 
-bool ledger_read_history(Destination *destination, const HistoryQuery *query, const RowSink *sink, Error *error) {
+bool ledger_scan_history(Destination *destination, const HistoryQuery *query, const RowSink *sink, Error *error) {
     Buffer sql = {0};
     sql_append(&sql,
                "SELECT f.file_id, c.run_time, f.bucket, f.key, f.modified, f.table_id, f.run_id,"

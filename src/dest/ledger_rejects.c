@@ -11,7 +11,7 @@
 #define PAGE_FILES 200
 #define PAGE_BYTES (32 * MIB)
 
-bool ledger_tables_with_rejects(Destination *destination, const LedgerScope *scope, Buffer *ids, Error *error) {
+bool ledger_list_tables_with_rejects(Destination *destination, const LedgerScope *scope, Buffer *ids, Error *error) {
     bool exists;
     return ledger_exists(destination, &exists, error) &&
            (!exists || sql_read_strings(destination, ids, error,
@@ -55,8 +55,8 @@ static bool add_reject(void *context, const Text *values, size_t count, Error *e
 }
 
 /* The page's end is found first, so that only its own rejects are joined and sorted with their bytes. */
-bool reject_page_read(Destination *destination, const char *table_id, int64_t file_id, int64_t row, RejectPage *page,
-                      Error *error) {
+bool ledger_read_rejects(Destination *destination, const char *table_id, int64_t file_id, int64_t row, RejectPage *page,
+                         Error *error) {
     int64_t most = (int64_t)MIN(MAX(2 * page->count, MIN_PAGE_ROWS), MAX_PAGE_ROWS), last[2];
     reject_page_free(page);
     Buffer range = {0};
@@ -81,12 +81,6 @@ bool reject_page_read(Destination *destination, const char *table_id, int64_t fi
                 error->class == ERROR_NONE);
     buffer_free(&range);
     return ok;
-}
-
-void reject_page_free(RejectPage *page) {
-    free(page->rejects);
-    arena_free(&page->arena);
-    *page = (RejectPage){0};
 }
 
 /* Pieces of SQL that name what was replayed. */
@@ -124,8 +118,7 @@ static size_t add_object(const RejectPage *page, size_t first, Replayed *replaye
     return end;
 }
 
-bool reject_page_settle(Destination *destination, const Commit *commit, void *context, Error *error) {
-    const RejectPage *page = context;
+bool ledger_settle_rejects(Destination *destination, const Commit *commit, const RejectPage *page, Error *error) {
     Replayed replayed = {0};
     for (size_t next = 0; next < page->count;)
         next = add_object(page, next, &replayed);

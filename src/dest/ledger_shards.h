@@ -3,16 +3,14 @@
  * column. Called on the destination's thread. */
 #pragma once
 
-#include "dest/destination.h"
+#include "dest/ledger.h"
 
-/* Whether nothing but one commit of the shard's own, and siblings, took the table from `planned` to `reached`. */
+/* The LedgerOperation of that name, as is the last. */
 MUST_CHECK bool ledger_check_steps(Destination *destination, const char *table_id, Shard shard, int64_t planned,
                                    int64_t reached, Error *error);
 
 /* Appends an expression for the sequence number at which a commit that only adds may now be made. */
 void ledger_append_passed_sequence(const Destination *destination, const Commit *commit, Buffer *sql);
 
-/* The records that a run, or one shard of it, has dropped from the table: in the period of this run time, or in all
- * if that is NULL. */
 MUST_CHECK bool ledger_count_dropped(Destination *destination, const char *table_id, const char *run_id,
                                      const int64_t *run_time, Shard shard, uint64_t *count, Error *error);

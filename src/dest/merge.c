@@ -160,7 +160,7 @@ bool merge_rows(Destination *destination, const Commit *commit, const char *fres
 
 bool merge_mark_losers(Destination *destination, const char *entries, Error *error) {
     return sql_run(destination, error,
-                   "UPDATE _dray.files SET merge_state = '" MERGE_DUE "' FROM (SELECT table_id AS won_in,"
+                   "UPDATE _dray.files SET merge_state = '" RELOAD_DUE "' FROM (SELECT table_id AS won_in,"
                    " max(coalesce(merge_time, modified)) AS won_at"
                    " FROM _dray.files WHERE file_id IN (SELECT file_id FROM (%S) AS leaving) AND overrides_rows"
                    " AND row_count > merged_rows GROUP BY table_id) AS winners WHERE table_id = won_in"

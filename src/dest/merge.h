@@ -9,6 +9,6 @@
  * other. The ledger counts the rows that each object lost. */
 MUST_CHECK bool merge_rows(Destination *destination, const Commit *commit, const char *fresh, Error *error);
 
-/* Before those entries' rows go, marks the objects that may have lost keys to them as MERGE_DUE. `entries` is as in a
- * Removal. */
+/* Before those entries' rows go, marks the objects that may have lost keys to them as due. `entries` is a query for
+ * their file_id. */
 MUST_CHECK bool merge_mark_losers(Destination *destination, const char *entries, Error *error);

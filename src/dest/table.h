@@ -51,7 +51,7 @@ typedef struct TableState {
     uint64_t loaded_files, loaded_rows; /* the second without those that were merged away */
     uint64_t adopted_rows;              /* that were there before dray took the table over */
     uint64_t deleted_sources;           /* loaded objects that dray deleted, or is about to */
-    uint64_t files_to_reload;           /* that are RELOAD_DUE */
+    uint64_t files_to_reload;           /* that are due for RELOAD_FOR_SPELLING */
 } TableState;
 
 void table_state_free(TableState *state);
@@ -82,15 +82,7 @@ typedef struct Shard {
     int64_t index, count;
 } Shard;
 
-struct Destination;
-struct Commit;
-
-/* Further statements in a commit's transaction, after its rows and entries. What it reads may be as it was before the
- * commit. Zeroed, there are none. */
-typedef struct Amendment {
-    bool (*apply)(struct Destination *destination, const struct Commit *commit, void *context, Error *error);
-    void *context;
-} Amendment;
+struct Change;
 
 /* One transaction on one table. Everything is borrowed. */
 typedef struct Commit {
@@ -101,10 +93,11 @@ typedef struct Commit {
     Shard shard;
     bool only_adds;      /* a shard's commit that keeps the shape; it may pass the like commits of the other shards */
     bool replaces_files; /* an object's new rows replace those of its earlier versions */
-    const Schema *merge_keys; /* their names; NULL unless the commit's rows replace those with the same keys */
-    Amendment amendment;      /* may be set until the commit is published */
-    const char *settings;     /* the parameters by which its objects were read, as JSON; or NULL */
-    const char *load_id;      /* of this commit alone */
+    const Schema *merge_keys;     /* their names; NULL unless the commit's rows replace those with the same keys */
+    const struct Change *changes; /* made in turn after its rows and entries; may be set until it is published */
+    size_t change_count;
+    const char *settings; /* the parameters by which its objects were read, as JSON; or NULL */
+    const char *load_id;  /* of this commit alone */
     const char *run_id;
     const char *name_template; /* dataset.table with its runtime parameters, or NULL when it has none */
     int64_t run_time, partition_time;

@@ -7,7 +7,7 @@
 #include "data/column_text.h"
 #include "data/name.h"
 #include "data/value.h"
-#include "dest/ledger.h"
+#include "dest/ledger_read.h"
 #include "dest/sql.h"
 
 #define MAX_READS 50

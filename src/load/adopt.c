@@ -5,9 +5,7 @@
 #include "data/moment.h"
 #include "data/name.h"
 #include "dest/catalog.h"
-#include "dest/ledger_commit.h"
-#include "dest/rows.h"
-#include "dest/sql.h"
+#include "dest/ledger.h"
 #include "load/commit.h"
 #include "load/comparison.h"
 #include "load/plan.h"
@@ -155,20 +153,6 @@ static bool stage_entries(Adoption *adoption, Error *error) {
     return ok;
 }
 
-/* Lineage from another ledger means nothing here, and what dray loaded without lineage is now adopted too. */
-static bool mark_rows(Destination *destination, const Commit *commit, void *context, Error *error) {
-    (void)context;
-    const TableState *table = commit->before;
-    return rows_update(destination, table->name, COLUMN_SRC_FILE, ADOPTED_FILE_ID,
-                       table->sequence ? "_src_file IS NULL" : "TRUE", error) &&
-           (table->shape.has_lineage ||
-            sql_run(destination, error,
-                    "UPDATE _dray.files SET is_adopted = TRUE, row_count = 0, partition_time = %Z"
-                    " WHERE table_id = %L AND state = 'loaded'",
-                    (int64_t)0, table->id)) &&
-           ledger_count_adopted(destination, commit, error);
-}
-
 static bool commit_adoption(Adoption *adoption, Error *error) {
     Run *run = &adoption->run;
     const TableState *table = &run->table;
@@ -181,9 +165,8 @@ static bool commit_adoption(Adoption *adoption, Error *error) {
     bool ok = (!adoption->count ||
                destination->driver->reserve_file_ids(destination, adoption->count, &adoption->next_id, error)) &&
               commit_begin(run, &shape, ERASE_NOTHING, &adoption->transaction, error) && stage_entries(adoption, error);
-    if (shape.has_lineage && table->has_rows)
-        adoption->transaction.commit.amendment = (Amendment){mark_rows, NULL};
-    ok = ok && commit_publish(&adoption->transaction, error);
+    ok = ok && commit_publish(&adoption->transaction, &(Change){.kind = CHANGE_ADOPT},
+                              shape.has_lineage && table->has_rows ? 1 : 0, error);
     commit_abandon(run);
     return ok;
 }

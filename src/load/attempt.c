@@ -126,10 +126,13 @@ static bool takes_removals(const Attempts *attempts, uint64_t rows) {
 
 /* The rows that the table has refused may be those of an object that was renamed, so its old ones must go first. */
 static bool remove_ahead(Attempts *attempts, Error *error) {
-    attempts->has_removed = attempts->goes_one_by_one && takes_removals(attempts, 1) &&
-                            !attempts->run->destination->driver->changes_tables_apart;
+    const Transaction *transaction = attempts->lanes.transactions;
+    const DestinationDriver *driver = transaction->destination->driver;
+    attempts->has_removed = attempts->goes_one_by_one && driver->change_early && takes_removals(attempts, 1);
+    Change removal;
     return !attempts->has_removed ||
-           removals_apply(&attempts->plan->removals, attempts->run, &attempts->lanes.transactions->commit, error);
+           (removals_next(&attempts->plan->removals, attempts->run, &removal, error) &&
+            driver->change_early(transaction->destination, &transaction->commit, &removal, error));
 }
 
 /* What an attempt has erased ahead of its rows may turn out to be wanted. It is then no longer clean. */
@@ -190,8 +193,8 @@ static bool hold_back(Attempts *attempts, Error *error) {
     for (size_t i = 0; i < attempts->group.count; i++)
         attempts->group.members[i].fingerprint = (Fingerprint){0};
     return commit_begin(run, &run->table.shape, ERASE_NOTHING, transaction, error) &&
-           stage_files(run, transaction, &attempts->group, true, error) && commit_publish(transaction, error) &&
-           commit_catch_up(run, error);
+           stage_files(run, transaction, &attempts->group, true, error) &&
+           commit_publish(transaction, NULL, 0, error) && commit_catch_up(run, error);
 }
 
 static bool empty_for_reload(Attempts *attempts, Error *error) {

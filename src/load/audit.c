@@ -156,7 +156,7 @@ static bool audit_period(Audit *audit, size_t index, Error *error) {
     audit->miscounts = sorter_new(SORTER_MEMORY);
     audit->elsewhere = 0;
     audit->check = (RowCheck){.miscount = keep_miscount, .context = audit};
-    return ledger_check_rows(run->destination, &scope, &audit->check, error) &&
+    return ledger_of(run->destination)->check_rows(run->destination, &scope, &audit->check, error) &&
            sorter_rewind(audit->miscounts, error) && sorter_next(audit->miscounts, &audit->next_miscount, error) &&
            compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope, &(StandingSink){visit, audit},
                                error);

@@ -22,7 +22,7 @@
 #include "load/commit.h"
 
 #include "data/schema_text.h"
-#include "dest/ledger_shards.h"
+#include "dest/ledger.h"
 #include "dest/reshaping.h"
 
 static bool check_columns(const Destination *destination, const TableShape *shape, Error *error) {
@@ -85,8 +85,10 @@ bool commit_begin(const Run *run, const TableShape *after, Erasure erasure, Tran
     return commit_begin_in_lane(run, 0, after, erasure, transaction, error);
 }
 
-bool commit_publish(const Transaction *transaction, Error *error) {
+bool commit_publish(Transaction *transaction, const Change *changes, size_t change_count, Error *error) {
     Destination *destination = transaction->destination;
+    transaction->commit.changes = changes;
+    transaction->commit.change_count = change_count;
     CommitOutcome outcome = destination->driver->publish(destination, &transaction->commit, error);
     if (outcome != COMMIT_UNKNOWN)
         return outcome == COMMIT_DONE;
@@ -107,25 +109,25 @@ void commit_abandon(const Run *run) {
     }
 }
 
-static bool commit_alone(const Run *run, const TableShape *after, Erasure erasure, Amendment amendment, Error *error) {
+static bool commit_alone(const Run *run, const TableShape *after, Erasure erasure, const Change *change, Error *error) {
     Transaction transaction;
-    bool ok = commit_begin(run, after, erasure, &transaction, error);
-    transaction.commit.amendment = amendment;
-    ok = ok && commit_publish(&transaction, error);
+    bool ok = commit_begin(run, after, erasure, &transaction, error) &&
+              commit_publish(&transaction, change, change ? 1 : 0, error);
     commit_abandon(run);
     return ok;
 }
 
 bool commit_shape(const Run *run, const TableShape *after, Erasure erasure, Error *error) {
-    return commit_alone(run, after, erasure, (Amendment){0}, error);
+    return commit_alone(run, after, erasure, NULL, error);
 }
 
-bool commit_amendment(const Run *run, const TableShape *after, Amendment amendment, Error *error) {
-    return commit_alone(run, after, ERASE_NOTHING, amendment, error);
+bool commit_change(const Run *run, const Change *change, Error *error) {
+    return commit_alone(run, &run->table.shape, ERASE_NOTHING, change, error);
 }
 
 bool commit_catch_up(Run *run, Error *error) {
     int64_t planned = run->table.sequence;
-    return run_read_table(run, error) && ledger_check_steps(run->destination, run->table.id, run->request->shard,
-                                                            planned, run->table.sequence, error);
+    return run_read_table(run, error) &&
+           ledger_of(run->destination)
+               ->check_steps(run->destination, run->table.id, run->request->shard, planned, run->table.sequence, error);
 }

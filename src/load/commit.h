@@ -24,14 +24,14 @@ MUST_CHECK bool commit_begin(const Run *run, const TableShape *after, Erasure er
                              Error *error);
 
 /* Succeeds when the commit is known to have happened. ERROR_CONFLICT means that the plan is stale. */
-MUST_CHECK bool commit_publish(const Transaction *transaction, Error *error);
+MUST_CHECK bool commit_publish(Transaction *transaction, const Change *changes, size_t change_count, Error *error);
 
 /* In every lane. Harmless when there is nothing to abandon. */
 void commit_abandon(const Run *run);
 
 /* Whole commits that stage nothing. */
 MUST_CHECK bool commit_shape(const Run *run, const TableShape *after, Erasure erasure, Error *error);
-MUST_CHECK bool commit_amendment(const Run *run, const TableShape *after, Amendment amendment, Error *error);
+MUST_CHECK bool commit_change(const Run *run, const Change *change, Error *error);
 
 /* Reads the table's state after a commit of this run. Fails with ERROR_CONFLICT if another has followed it, unless that
  * is a sibling. */

@@ -213,7 +213,8 @@ bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destina
                          const LedgerScope *scope, const StandingSink *sink, Error *error) {
     Comparison comparison = {
         .objects = inventory->objects, .entries = sorter_new(SORTER_MEMORY), .checksums = inventory->checksums};
-    bool ok = !destination || ledger_read_files(destination, scope, &(EntrySink){spool_entry, &comparison}, error);
+    bool ok = !destination ||
+              ledger_of(destination)->scan_files(destination, scope, &(EntrySink){spool_entry, &comparison}, error);
     if (ok && inventory->store && !inventory->checksums)
         ok = read_lookalikes(&comparison, inventory, error);
     ok = ok && visit_all(&comparison, selector, sink, error);

@@ -2,7 +2,7 @@
  * object's Reading while there is one, when only the atomic parts may be read, and otherwise to the run's thread. */
 #pragma once
 
-#include "dest/ledger_format.h"
+#include "dest/ledger.h"
 #include "format/findings.h"
 #include "load/object_bytes.h"
 #include "load/settings.h"

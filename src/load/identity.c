@@ -1,7 +1,6 @@
 #include "load/identity.h"
 
 #include "base/memory.h"
-#include "dest/ledger_identity.h"
 #include "load/template.h"
 
 #define NOT_MOVED "none"
@@ -17,7 +16,7 @@ bool identify_template(TableAddress *address, Destination *destination, bool may
     if (!own)
         return true;
     Buffer templates = {0};
-    bool ok = ledger_list_templates(destination, &templates, error), has_own = false;
+    bool ok = ledger_of(destination)->list_templates(destination, &templates, error), has_own = false;
     FOR_EACH_STRING(template, &templates) {
         has_own |= strcmp(template, own) == 0;
         if (templates_are_alike(template, own) && (!kept || strcmp(template, kept) < 0))
@@ -25,7 +24,7 @@ bool identify_template(TableAddress *address, Destination *destination, bool may
     }
     FOR_EACH_STRING(template, &templates) {
         if (ok && may_write && template != kept && templates_are_alike(template, own))
-            ok = ledger_rename_template(destination, template, kept, error);
+            ok = ledger_of(destination)->rename_template(destination, template, kept, error);
     }
     if (kept && (may_write || !has_own))
         address->name_template = arena_string(&address->arena, kept);
@@ -78,11 +77,11 @@ bool identify_store(StoreIdentity *identity, const char *address, const Params *
     Buffer stores = {0};
     Arena arena = {0};
     const char *former = NULL;
-    bool ok = ledger_list_stores(destination, scope, &stores, error);
+    bool ok = ledger_of(destination)->list_stores(destination, scope, &stores, error);
     if (ok && stores.size && !has_string(&stores, address))
         ok = read_answer(params->values[PARAM_MOVED_FROM], scope, address, &stores, &arena, &former, error);
     if (ok && former && may_write)
-        ok = ledger_move_store(destination, scope, former, address, error);
+        ok = ledger_of(destination)->move_store(destination, scope, former, address, error);
     free(identity->address);
     identity->address = string_copy(former && !may_write ? former : address);
     identity->is_known = ok && (former || has_string(&stores, address));

@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "base/text_map.h"
-#include "dest/ledger_format.h"
+#include "dest/ledger.h"
 #include "format/findings.h"
 
 typedef struct Sighting {

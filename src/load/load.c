@@ -4,8 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "dest/ledger_commit.h"
-#include "dest/ledger_shards.h"
+#include "dest/ledger.h"
 #include "load/attempt.h"
 #include "load/commit.h"
 #include "load/mirror.h"
@@ -68,8 +67,8 @@ static bool recall_bad_records(Run *run, Error *error) {
     const int64_t *period = path && template_has_parameters(text_of(path)) ? &run->time : NULL;
     uint64_t dropped = 0;
     if (request->run_id && !request->rehearsal && run->settings.max_bad_records &&
-        !ledger_count_dropped(run->destination, run->table.id, request->run_id, period, request->shard, &dropped,
-                              error))
+        !ledger_of(run->destination)
+             ->count_dropped(run->destination, run->table.id, request->run_id, period, request->shard, &dropped, error))
         return false;
     run->bad_records = MAX(run->bad_records, MAX(dropped, request->shard.count ? 0 : run->table.shape.bad_records));
     return true;
@@ -147,7 +146,8 @@ static bool list_and_open(Run *run, Error *error) {
     int64_t started = clock_now();
     bool is_stale;
     return run_list(run, error) && open_destination(run, error) &&
-           ledger_changed_since(run->destination, started, &is_stale, error) && (!is_stale || run_list(run, error));
+           ledger_of(run->destination)->changed_since(run->destination, started, &is_stale, error) &&
+           (!is_stale || run_list(run, error));
 }
 
 static bool load_until_current(Run *run, LoadReport *report, Error *error) {

@@ -4,14 +4,10 @@
 
 #include "base/memory.h"
 #include "base/pack.h"
-#include "dest/ledger_commit.h"
-#include "dest/merge.h"
-#include "dest/sql.h"
+#include "dest/ledger.h"
 
-#define IDS_PER_STATEMENT 4000
-
-/* Where a transaction is sent as one script, which may have a megabyte. */
-#define IDS_PER_SCRIPT (3 * IDS_PER_STATEMENT)
+/* A commit has their ids in memory. */
+#define MAX_REMOVALS 1000000
 
 /* What dray deleted itself is in the table and nowhere else. An entry that names no store may be another store's. */
 static bool is_gone(const Run *run, const Standing *standing) {
@@ -39,12 +35,13 @@ bool removals_consider(Removals *removals, const Run *run, const Standing *stand
 
 void removals_free(Removals *removals) {
     sorter_free(removals->ids);
+    free(removals->next_ids);
     *removals = (Removals){0};
 }
 
 static uint64_t count_next(const Removals *removals, const Run *run) {
-    uint64_t left = removals->count - removals->removed;
-    return run->destination->driver->changes_tables_apart ? MIN(left, IDS_PER_SCRIPT) : left;
+    size_t limit = run->destination->driver->max_removals;
+    return MIN(removals->count - removals->removed, limit ? limit : MAX_REMOVALS);
 }
 
 /* A folder that is not mounted, or a bucket that is being filled anew, lists as empty. */
@@ -59,49 +56,22 @@ bool removals_fit_commit(const Removals *removals, const Run *run, uint64_t rows
 }
 
 /* An object that is gone takes its earlier versions with it. */
-static bool remove_ids(const Run *run, const Commit *commit, const char *ids, Error *error) {
-    Buffer entries = {0};
-    const char *template = run->address.name_template;
-    sql_append(&entries,
-               "SELECT o.file_id, o.table_id FROM _dray.files o JOIN _dray.files n ON n.bucket = o.bucket"
-               " AND n.key = o.key WHERE n.file_id IN (%S) AND o.state IN ('loaded', 'dropped')"
-               " AND (o.store IS NULL OR o.store = n.store) AND o.source_state IS NULL"
-               " AND (o.table_id = %L OR o.name_template = %L)",
-               ids, run->table.id, template ? template : "");
-    Removal removal = {buffer_string(&entries), FILE_REMOVED};
-    bool ok = merge_mark_losers(run->destination, removal.entries, error) &&
-              ledger_remove(run->destination, commit, &removal, error);
-    buffer_free(&entries);
-    return ok;
-}
-
-bool removals_apply(Removals *removals, const Run *run, const Commit *commit, Error *error) {
-    uint64_t end = removals->removed + count_next(removals, run);
-    Buffer ids = {0};
-    Text record;
-    bool ok = sorter_rewind(removals->ids, error);
-    for (uint64_t taken = 1; ok && taken <= end && (ok = sorter_next(removals->ids, &record, error)); taken++) {
-        if (taken <= removals->removed)
-            continue;
-        sql_append(&ids, ids.size ? ",%I" : "%I", (int64_t)unpack_number(&record));
-        if (taken % IDS_PER_STATEMENT == 0 || taken == end) {
-            ok = remove_ids(run, commit, buffer_string(&ids), error);
-            buffer_clear(&ids);
-        }
+bool removals_next(Removals *removals, const Run *run, Change *change, Error *error) {
+    size_t count = count_next(removals, run);
+    int64_t *ids = removals->next_ids = memory_resize(removals->next_ids, count, sizeof *ids);
+    if (!sorter_rewind(removals->ids, error))
+        return false;
+    for (uint64_t taken = 0; taken < removals->removed + count; taken++) {
+        Text record;
+        if (!sorter_next(removals->ids, &record, error))
+            return false;
+        if (taken >= removals->removed)
+            ids[taken - removals->removed] = (int64_t)unpack_number(&record);
     }
-    buffer_free(&ids);
-    return ok;
-}
-
-typedef struct Remover {
-    Removals *removals;
-    const Run *run;
-} Remover;
-
-static bool remove_next(Destination *destination, const Commit *commit, void *context, Error *error) {
-    (void)destination;
-    const Remover *remover = context;
-    return removals_apply(remover->removals, remover->run, commit, error);
+    FileSelection files = {FILES_OF_OBJECTS, ids, count, .table_id = run->table.id,
+                           .name_template = run->address.name_template};
+    *change = (Change){CHANGE_REMOVE, files, .state = FILE_REMOVED};
+    return true;
 }
 
 /* Even where the source may be empty. */
@@ -147,7 +117,8 @@ bool removals_finish(Removals *removals, Run *run, Error *error) {
                        "Objects that lost keys to deleted ones would be merged again, and are not counted here.");
     }
     while (removals->removed < removals->count) {
-        if (!commit_amendment(run, &run->table.shape, (Amendment){remove_next, &(Remover){removals, run}}, error))
+        Change removal;
+        if (!removals_next(removals, run, &removal, error) || !commit_change(run, &removal, error))
             return false;
         removals->removed += count_next(removals, run);
         if (!commit_catch_up(run, error))

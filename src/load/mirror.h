@@ -7,6 +7,7 @@
 /* The objects that a plan has found to be gone. Zeroed is none. */
 typedef struct Removals {
     Sorter *ids;
+    int64_t *next_ids; /* of the latest change */
     uint64_t count, removed;
     uint64_t rows;
     uint64_t winners;     /* objects that hold keys which they took from others */
@@ -20,8 +21,9 @@ void removals_free(Removals *removals);
 /* Whether they may all be part of the run's last commit, which has no failures and brings this many rows. */
 bool removals_fit_commit(const Removals *removals, const Run *run, uint64_t rows);
 
-/* Within a commit, removes the next of them: all, unless they are more than the destination's transactions hold. */
-MUST_CHECK bool removals_apply(Removals *removals, const Run *run, const Commit *commit, Error *error);
+/* The change that removes the next of them: all, unless they are more than a commit can. It borrows until the next
+ * call. */
+MUST_CHECK bool removals_next(Removals *removals, const Run *run, Change *change, Error *error);
 
 /* Once the plan's objects are loaded, removes those that are left, unless an object has failed. A dry run only counts.
  * Fails with ERROR_TABLE, and blames allow_empty, if nothing of the source would be left. */

@@ -1,8 +1,7 @@
 #include "load/only_copy.h"
 
 #include "dest/catalog.h"
-#include "dest/ledger_format.h"
-#include "dest/sql.h"
+#include "dest/ledger.h"
 #include "load/upkeep.h"
 
 static bool check_whole(const TableState *table, Error *error) {
@@ -10,22 +9,12 @@ static bool check_whole(const TableState *table, Error *error) {
     return table->is_view || !table->has_rows || reset_check_sources(&loss, error);
 }
 
-/* Adopted rows lie in no partition, unless the warehouse has given them one. */
 static bool check_partition(const OpenTable *table, Error *error) {
-    const TableState *state = &table->state;
-    int64_t time = table->address.partition_time, deleted = 0, adopted = 0;
-    if (state->deleted_sources &&
-        !sql_read_integers(table->destination, &deleted, 1, error,
-                           "SELECT count(source_state) FROM _dray.files WHERE table_id = %L AND state = 'loaded'"
-                           " AND partition_time = %Z",
-                           state->id, time))
+    OnlyCopies counts;
+    if (!ledger_of(table->destination)
+             ->count_only_copies(table->destination, &table->state, table->address.partition_time, &counts, error))
         return false;
-    if (state->adopted_rows &&
-        !sql_read_integers(table->destination, &adopted, 1, error,
-                           "SELECT count(*) FROM %T WHERE _src_file = " ADOPTED_FILE_ID " AND _PARTITIONTIME = %Z",
-                           state->name, time))
-        return false;
-    ResetPlan loss = {state->id, .deleted_sources = (uint64_t)deleted, .adopted_rows = (uint64_t)adopted};
+    ResetPlan loss = {table->state.id, .deleted_sources = counts.deleted_sources, .adopted_rows = counts.adopted_rows};
     return reset_check_sources(&loss, error) || LOCATE(error, "In the partition %s, ", table->address.suffix);
 }
 

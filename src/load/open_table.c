@@ -63,5 +63,5 @@ bool table_drop(OpenTable *table, int64_t now, Error *error) {
     if (table->address.names_partition)
         return table_commit(table, &shape, ERASE_PARTITION, now, error);
     return table_commit(table, &shape, ERASE_TABLE, now, error) &&
-           ledger_forget_failures(table->destination, &table->state, error);
+           ledger_of(table->destination)->forget_failures(table->destination, &table->state, error);
 }

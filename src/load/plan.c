@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/pack.h"
 #include "data/name.h"
-#include "dest/ledger_identity.h"
+#include "dest/ledger_batch.h"
 #include "load/comparison.h"
 #include "load/predecessors.h"
 
@@ -85,8 +85,8 @@ typedef struct Planner {
     Plan *plan;
     Run *run;
     Fingerprint fingerprint;
-    LedgerMarker gone, in_this_store;
-    EtagUpdate new_etags;
+    MarkBatch gone, in_this_store;
+    EtagBatch new_etags;
     Buffer record;
 } Planner;
 
@@ -178,16 +178,17 @@ static bool update_ledger(Planner *planner, const Standing *standing, Error *err
     const FileEntry *note = &standing->note;
     bool is_loaded = standing_is_loaded(standing);
     if (note->id && note->state != FILE_SKIPPED && (!standing->is_listed || is_loaded) &&
-        !ledger_mark(&planner->gone, note->id, error))
+        !mark_batch_add(&planner->gone, note->id, error))
         return false;
     const FileEntry *listed = is_loaded ? &standing->loaded : standing_is_noted(standing, note->state) ? note : NULL;
     if (!listed)
         return true;
-    if (planner->in_this_store.value && !*listed->store && !ledger_mark(&planner->in_this_store, listed->id, error))
+    if (planner->in_this_store.mark.store && !*listed->store &&
+        !mark_batch_add(&planner->in_this_store, listed->id, error))
         return false;
     const Checksums *checksums = &standing->checksums;
     return !checksums->key || checksums->failure != ERROR_NONE ||
-           ledger_update_etag(&planner->new_etags, listed->id, standing->object.etag, checksums->digest, error);
+           etag_batch_add(&planner->new_etags, listed->id, standing->object.etag, checksums->digest, error);
 }
 
 /* Under REPLACE_FILE a version that comes back must still replace those that were appended after it. */
@@ -244,17 +245,17 @@ bool plan_make(Plan *plan, Run *run, Error *error) {
     Planner planner = {plan,
                        run,
                        settings_fingerprint(&run->settings, &run->table.shape.schema),
-                       {run->destination, "state", FILE_STATE_NAMES[FILE_GONE], {0}},
-                       {run->destination, "store", run->store->address, {0}},
+                       {run->destination, .mark = {MARK_STATE, .state = FILE_GONE}},
+                       {run->destination, .mark = {MARK_STORE, .store = run->store->address}},
                        {.destination = run->destination},
                        {0}};
     LedgerScope scope = run_scope(run);
     bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
                                   &(StandingSink){consider, &planner}, error);
     buffer_free(&planner.record);
-    ok = ledger_mark_end(&planner.gone, ok, error);
-    ok = ledger_mark_end(&planner.in_this_store, ok, error);
-    ok = ledger_update_etag_end(&planner.new_etags, ok, error);
+    ok = mark_batch_end(&planner.gone, ok, error);
+    ok = mark_batch_end(&planner.in_this_store, ok, error);
+    ok = etag_batch_end(&planner.new_etags, ok, error);
     return ok && check_limits(plan, &run->request->limits, error) && plan_rewind(plan, error);
 }
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "dest/catalog.h"
-#include "dest/sql.h"
 #include "load/template.h"
 #include "load/wildcard.h"
 
@@ -54,18 +53,14 @@ bool check_predecessors(const Run *run, Error *error) {
         return true;
     Destination *destination = run->destination;
     Search search = {.own = strchr(run->table.id, '.') + 1};
-    bool has_ledger, has_dataset;
-    int64_t is_known = 0;
-    bool ok =
-        ledger_exists(destination, &has_ledger, error) &&
-        (!has_ledger || sql_read_integers(destination, &is_known, 1, error,
-                                          "SELECT 1 FROM _dray.files WHERE name_template = %L LIMIT 1", template)) &&
-        catalog_has_dataset(destination, run->address.name.dataset, &has_dataset, error) &&
-        (is_known || !has_dataset ||
-         (template_outline(strchr(template, '.') + 1, &search.outline, error) &&
-          catalog_list_tables(destination, run->address.name.dataset, &(RowSink){.row = consider, .context = &search},
-                              error))) &&
-        (!search.found.size || fail_if_foreign(run, buffer_string(&search.found), error));
+    bool is_known, has_dataset;
+    bool ok = ledger_of(destination)->knows_template(destination, template, &is_known, error) &&
+              catalog_has_dataset(destination, run->address.name.dataset, &has_dataset, error) &&
+              (is_known || !has_dataset ||
+               (template_outline(strchr(template, '.') + 1, &search.outline, error) &&
+                catalog_list_tables(destination, run->address.name.dataset,
+                                    &(RowSink){.row = consider, .context = &search}, error))) &&
+              (!search.found.size || fail_if_foreign(run, buffer_string(&search.found), error));
     buffer_free(&search.outline);
     buffer_free(&search.found);
     return ok;

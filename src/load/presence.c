@@ -1,8 +1,7 @@
 #include "load/presence.h"
 
 #include "base/pack.h"
-#include "dest/ledger_identity.h"
-#include "dest/sql.h"
+#include "dest/ledger_batch.h"
 
 typedef struct Wanted {
     const Run *run;
@@ -12,7 +11,7 @@ typedef struct Wanted {
     Buffer bucket, prefix, record;
     bool has_any;
     uint64_t present;
-    EtagUpdate new_etags;
+    EtagBatch new_etags;
 } Wanted;
 
 /* The prefix ends between two characters. */
@@ -23,22 +22,22 @@ static void shorten(Buffer *prefix, Text key) {
     prefix->size = utf8_valid_prefix((Text){key.data, size});
 }
 
-static bool want(void *context, const Text *values, size_t count, Error *error) {
-    (void)count;
+static bool want(void *context, const FileEntry *entry, bool is_in_table, Error *error) {
+    (void)is_in_table;
     Wanted *wanted = context;
     if (!wanted->has_any) {
-        buffer_append_text(&wanted->bucket, values[0]);
-        buffer_append_text(&wanted->prefix, values[1]);
+        buffer_append_string(&wanted->bucket, entry->bucket);
+        buffer_append_string(&wanted->prefix, entry->key);
     }
     wanted->has_any = true;
-    shorten(&wanted->prefix, values[1]);
-    if (!text_equals(values[0], buffer_text(&wanted->bucket)))
+    shorten(&wanted->prefix, text_of(entry->key));
+    if (strcmp(entry->bucket, buffer_string(&wanted->bucket)) != 0)
         return FAIL(error, ERROR_USAGE, "They lie in several buckets.");
     buffer_clear(&wanted->record);
-    pack_string(&wanted->record, values[1].data);
-    pack_string(&wanted->record, values[2].data);
-    pack_number(&wanted->record, (uint64_t)sql_integer(values[3]));
-    pack_number(&wanted->record, (uint64_t)sql_integer(values[4]));
+    pack_string(&wanted->record, entry->key);
+    pack_string(&wanted->record, entry->etag);
+    pack_number(&wanted->record, entry->size);
+    pack_number(&wanted->record, (uint64_t)entry->id);
     return sorter_add(wanted->versions, buffer_text(&wanted->record), error);
 }
 
@@ -70,7 +69,7 @@ static bool count_version(Wanted *wanted, const Standing *standing, Text record,
     else if (query->is_excused)
         wanted->present += query->is_excused(wanted->run, standing);
     return !has_new_etag || !wanted->run->may_write ||
-           ledger_update_etag(&wanted->new_etags, id, standing->object.etag, standing->checksums.digest, error);
+           etag_batch_add(&wanted->new_etags, id, standing->object.etag, standing->checksums.digest, error);
 }
 
 static bool count_versions(void *context, const Standing *standing, Error *error) {
@@ -105,11 +104,11 @@ bool count_present(const Run *run, const PresenceQuery *query, uint64_t *present
     request.announced = NULL;
     request.progress = &(Progress){0};
     Run lister = {.request = &request};
-    bool ok = sql_read(run->destination, &(RowSink){.row = want, .context = &wanted}, error,
-                       "SELECT bucket, key, etag, size, file_id FROM (%S) AS entries", query->entries) &&
+    bool ok = ledger_of(run->destination)
+                  ->scan_selection(run->destination, query->files, &(EntrySink){want, &wanted}, error) &&
               (!wanted.has_any || (aim(&lister, &params, &wanted, error) && run_list(&lister, error) &&
                                    count_listed(&lister, &wanted, error)));
-    ok = ledger_update_etag_end(&wanted.new_etags, ok, error);
+    ok = etag_batch_end(&wanted.new_etags, ok, error);
     *present = wanted.present;
     run_close(&lister);
     params_free(&params);

@@ -6,7 +6,7 @@
 
 /* Borrowed. */
 typedef struct PresenceQuery {
-    const char *entries; /* a query with their file_id, bucket, key, etag and size. They are of the run's tables */
+    const FileSelection *files; /* of the run's tables */
     /* Whether an entry counts although that version has gone. May be NULL. */
     bool (*is_excused)(const Run *run, const Standing *standing);
     bool needs_reading; /* an archived object does not count */

@@ -1,20 +1,18 @@
 #include "load/recall.h"
 
-#include "dest/sql.h"
-
+/* Those of the latest commit that merged. Only such a one has any. */
 static bool recall_merge_keys(const Run *run, const char *run_id, Params *params, Error *error) {
     Buffer stored = {0};
-    Params merging = {0};
-    bool ok =
-        sql_read_strings(run->destination, &stored, error,
-                         "SELECT settings FROM _dray.commits WHERE table_id = %L AND settings LIKE %L AND sequence >="
-                         " (SELECT min(sequence) FROM _dray.commits WHERE table_id = %L AND run_id = %L)"
-                         " ORDER BY sequence DESC LIMIT 1",
-                         run->table.id, "%\"write_disposition\":\"MERGE\"%", run->table.id, run_id) &&
-        (!stored.size || params_set_from_json(&merging, stored.data, error));
-    params->values[PARAM_MERGE_KEYS] = arena_string(&params->arena, merging.values[PARAM_MERGE_KEYS]);
-    params->values[PARAM_WRITE_DISPOSITION] = params->values[PARAM_MERGE_KEYS] ? "MERGE" : NULL;
-    params_free(&merging);
+    const char *keys = NULL;
+    bool ok = ledger_of(run->destination)->list_settings(run->destination, run->table.id, run_id, &stored, error);
+    for (size_t at = 0; ok && !keys && at < stored.size; at += strlen(stored.data + at) + 1) {
+        Params earlier = {0};
+        ok = params_set_from_json(&earlier, stored.data + at, error);
+        keys = arena_string(&params->arena, earlier.values[PARAM_MERGE_KEYS]);
+        params_free(&earlier);
+    }
+    params->values[PARAM_MERGE_KEYS] = keys;
+    params->values[PARAM_WRITE_DISPOSITION] = keys ? "MERGE" : NULL;
     buffer_free(&stored);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* Reads dropped records again, from the bytes that the ledger kept. One thread at a time. */
 #pragma once
 
-#include "dest/ledger_rejects.h"
+#include "dest/ledger.h"
 #include "format/decoder.h"
 #include "load/run.h"
 

@@ -30,7 +30,8 @@ static bool read_page(RejectWalk *walk, Error *error) {
     if (!run_read_table(run, error))
         return false;
     if (run->table.exists && !run->table.was_dropped)
-        return reject_page_read(run->destination, run->table.id, walk->file_id, walk->row, &walk->page, error);
+        return ledger_of(run->destination)
+            ->read_rejects(run->destination, run->table.id, walk->file_id, walk->row, &walk->page, error);
     reject_page_free(&walk->page);
     return true;
 }
@@ -62,7 +63,7 @@ bool rejects_walk(RejectWalk *walk, DestinationAccess access, TakePage *take_pag
         return FAIL(error, ERROR_NOT_FOUND, "There is no table %s.", run->table.id);
     LedgerScope scope = run_scope(run);
     Buffer tables = {0};
-    bool ok = ledger_tables_with_rejects(run->destination, &scope, &tables, error);
+    bool ok = ledger_of(run->destination)->list_tables_with_rejects(run->destination, &scope, &tables, error);
     for (size_t at = 0; ok && at < tables.size; at += strlen(tables.data + at) + 1)
         ok = walk_table(walk, tables.data + at, take_page, context, error);
     buffer_free(&tables);

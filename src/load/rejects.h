@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "dest/ledger_rejects.h"
+#include "dest/ledger.h"
 #include "load/run.h"
 
 /* Start from the run's request. If that has a source, only its objects count. */

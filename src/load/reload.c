@@ -1,11 +1,12 @@
 #include "load/reload.h"
 
 #include "base/memory.h"
+#include "dest/ledger_batch.h"
 #include "load/comparison.h"
 #include "load/repair.h"
 
 typedef struct Due {
-    const char *column; /* of the ledger */
+    ReloadReason reason;
     Sorter *repairs, *ids;
     uint64_t count;
     char *bucket; /* of the first */
@@ -27,7 +28,8 @@ static bool keep_due(void *context, const Miscount *origin, const FileEntry *ent
 static bool read_due(Due *due, const Run *run, const LedgerScope *scope, Error *error) {
     due->repairs = sorter_new(SORTER_MEMORY);
     due->ids = sorter_new(SORTER_MEMORY);
-    return ledger_read_due(run->destination, scope, due->column, &(DueSink){keep_due, due}, error);
+    return ledger_of(run->destination)
+        ->scan_due(run->destination, scope, due->reason, &(DueSink){keep_due, due}, error);
 }
 
 static void free_due(Due *due) {
@@ -38,15 +40,15 @@ static void free_due(Due *due) {
 
 /* Those that were loaded again have new entries, so this only bears on the others. */
 static bool give_up(const Run *run, const Due *due, Error *error) {
-    LedgerMarker marker = {run->destination, due->column, MERGE_LOST, {0}};
+    MarkBatch marker = {run->destination, .mark = {MARK_LOST, .reload = due->reason}};
     Text record = {0};
     bool ok = sorter_rewind(due->ids, error);
     while (ok && (ok = sorter_next(due->ids, &record, error)) && record.data) {
         int64_t id;
         memcpy(&id, record.data, sizeof id);
-        ok = ledger_mark(&marker, id, error);
+        ok = mark_batch_add(&marker, id, error);
     }
-    return ledger_mark_end(&marker, ok, error);
+    return mark_batch_end(&marker, ok, error);
 }
 
 /* Each is read with the settings of its own load. `path` takes the place of the run's source, unless it is NULL. */
@@ -81,7 +83,7 @@ static bool merge_again(const Run *run, Due *due, Error *error) {
 }
 
 bool reload_for_merge(Run *run, Error *error) {
-    Due due = {.column = "merge_state"};
+    Due due = {.reason = RELOAD_FOR_MERGE};
     Selector selector;
     bool ok = selector_init(&selector, run->request->params, run->time, error) &&
               selector_span_all_times(&selector, run->request->params, error);
@@ -95,7 +97,7 @@ bool reload_for_merge(Run *run, Error *error) {
 
 /* Another run may have loaded them meanwhile, so the ledger says how many are left. */
 static bool check_none_lost(const Run *run, const LedgerScope *scope, Error *error) {
-    Due left = {.column = "reload_state"};
+    Due left = {.reason = RELOAD_FOR_SPELLING};
     bool ok = read_due(&left, run, scope, error);
     if (ok && left.count && (ok = give_up(run, &left, error))) {
         error_set(
@@ -123,7 +125,7 @@ static bool respell(const Run *run, Due *due, const LedgerScope *scope, Error *e
 bool reload_for_spelling(Run *run, Error *error) {
     if (!run->table.files_to_reload)
         return true;
-    Due due = {.column = "reload_state"};
+    Due due = {.reason = RELOAD_FOR_SPELLING};
     LedgerScope scope = run_scope(run);
     scope.prefix = "";
     scope.keys = NULL;

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/sorter.h"
-#include "dest/ledger_audit.h"
+#include "dest/ledger.h"
 #include "load/load.h"
 #include "store/store.h"
 

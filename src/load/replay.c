@@ -188,8 +188,8 @@ static bool commit_page(Replay *replay, Error *error) {
               commit_begin(run, shape, ERASE_NOTHING, &replay->transaction, error) &&
               run->destination->driver->stage(run->destination, commit, STAGE_ROWS,
                                               &(BatchReader){&columns, 1, next_rows, replay}, error);
-    commit->amendment = (Amendment){reject_page_settle, &replay->walk.page};
-    ok = ok && (!replay->tally.rows || commit_publish(&replay->transaction, error));
+    Change settling = {CHANGE_REPLAY, .page = &replay->walk.page};
+    ok = ok && (!replay->tally.rows || commit_publish(&replay->transaction, &settling, 1, error));
     commit_abandon(run);
     if (ok && replay->tally.rows)
         draft_log_changes(&replay->draft);

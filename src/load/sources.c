@@ -1,5 +1,6 @@
 #include "load/sources.h"
 
+#include "dest/ledger_batch.h"
 #include "load/comparison.h"
 
 /* A new table takes its columns from a header, so they are no evidence for it until a second object has it too. */
@@ -31,7 +32,8 @@ bool source_is_to_be_deleted(const Run *run, const Group *group, size_t index) {
 void tally_kept_sources(const Run *run, const Group *group, size_t lane, Tally *tally) {
     for (size_t i = 0; run->settings.delete_source_files && i < group->count; i++) {
         const Member *member = &group->members[i];
-        const char *reason = member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(run, group, i) : NULL;
+        const char *reason =
+            member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(run, group, i) : NULL;
         if (reason)
             sighting_add(&tally->kept_sources, 1, "%s%s: %s.", run->selector.root, group->objects[i].key, reason);
     }
@@ -39,7 +41,7 @@ void tally_kept_sources(const Run *run, const Group *group, size_t lane, Tally *
 
 typedef struct Deleter {
     Run *run;
-    LedgerMarker done;
+    MarkBatch done;
     uint64_t deleted;
 } Deleter;
 
@@ -57,17 +59,16 @@ static bool delete_if_marked(void *context, const Standing *standing, Error *err
             return error->class == ERROR_CHANGED;
         deleter->deleted++;
     }
-    return strcmp(loaded->source_state, SOURCE_DELETED) == 0 || ledger_mark(&deleter->done, loaded->id, error);
+    return strcmp(loaded->source_state, SOURCE_DELETED) == 0 || mark_batch_add(&deleter->done, loaded->id, error);
 }
 
 bool delete_marked_sources(Run *run, uint64_t *deleted, Error *error) {
-    Deleter deleter = {.run = run,
-                       .done = {.destination = run->destination, .column = "source_state", .value = SOURCE_DELETED}};
+    Deleter deleter = {.run = run, .done = {.destination = run->destination, .mark.kind = MARK_SOURCE_DELETED}};
     LedgerScope scope = run_scope(run);
     bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
                                   &(StandingSink){delete_if_marked, &deleter}, error);
     *deleted = deleter.deleted;
     /* What was deleted before a failure is recorded all the same. */
     Error later;
-    return ledger_mark_end(&deleter.done, true, ok ? error : &later) && ok;
+    return mark_batch_end(&deleter.done, true, ok ? error : &later) && ok;
 }

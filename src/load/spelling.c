@@ -1,7 +1,6 @@
 #include "load/spelling.h"
 
 #include "base/memory.h"
-#include "dest/sql.h"
 #include "load/presence.h"
 
 bool spelling_is_at_stake(const Field *from, const Field *to) {
@@ -31,57 +30,39 @@ static bool refuse(const Run *run, const char *column, const char *cause) {
     return true;
 }
 
-/* `values` follows the FROM of a query for the rows that have a value and are to stay. */
-static bool check_objects(const Run *run, const char *column, const char *values, bool *is_possible, Error *error) {
-    int64_t counts[2]; /* of objects, and of rows that have none */
-    if (!sql_read_integers(run->destination, counts, COUNT_OF(counts), error,
-                           "SELECT count(DISTINCT _src_file), count(CASE WHEN coalesce(_src_file, " ADOPTED_FILE_ID
-                           ") = " ADOPTED_FILE_ID " THEN 1 END) FROM %S",
-                           values))
-        return false;
-    if (counts[1])
-        return refuse(run, column, "some are in rows that dray did not load");
-    Buffer entries = {0};
-    sql_append(&entries, "SELECT * FROM _dray.files WHERE file_id IN (SELECT _src_file FROM %S)", values);
+static bool check_objects(const Run *run, const FileSelection *files, ValueCounts counts, bool *is_possible,
+                          Error *error) {
+    if (!run->table.shape.has_lineage)
+        return refuse(run, files->column, "without lineage dray cannot load them again");
+    if (counts.foreign_rows)
+        return refuse(run, files->column, "some are in rows that dray did not load");
     uint64_t present;
-    bool ok = count_present(run, &(PresenceQuery){buffer_string(&entries), is_on_its_way_out, true}, &present, error);
-    buffer_free(&entries);
-    if (!ok)
-        return error->class == ERROR_USAGE && refuse(run, column, "some came from another bucket");
-    *is_possible = present >= (uint64_t)counts[0];
+    if (!count_present(run, &(PresenceQuery){files, is_on_its_way_out, true}, &present, error))
+        return error->class == ERROR_USAGE && refuse(run, files->column, "some came from another bucket");
+    *is_possible = present >= counts.files;
     return *is_possible ||
-           refuse(run, column, "some came from objects that have since been deleted, rewritten or archived");
+           refuse(run, files->column, "some came from objects that have since been deleted, rewritten or archived");
 }
 
 /* The mark needs no commit: the one that changes the column fails if another comes between. */
-static bool prepare(const Run *run, const char *column, const char *values, bool *is_possible, Error *error) {
-    int64_t has_values;
-    if (!sql_read_integers(run->destination, &has_values, 1, error, "SELECT 1 FROM %S LIMIT 1", values))
-        return false;
-    *is_possible = !has_values;
-    if (!has_values || run->is_repair)
-        return true;
-    if (!run->table.shape.has_lineage)
-        return refuse(run, column, "without lineage dray cannot load them again");
-    if (!check_objects(run, column, values, is_possible, error))
-        return false;
-    return !*is_possible || !run->may_write ||
-           sql_run(run->destination, error,
-                   "UPDATE _dray.files SET reload_state = '" RELOAD_DUE "' WHERE file_id IN (SELECT _src_file FROM %S)",
-                   values);
-}
-
 bool spelling_prepare(const Run *run, const char *column, bool *is_possible, Error *error) {
+    Destination *destination = run->destination;
     bool truncates = run->settings.disposition == WRITE_TRUNCATE;
     *is_possible = truncates && !run->address.names_partition;
     if (*is_possible)
         return true;
-    Buffer values = {0};
-    sql_append(&values, ALIASED_TABLE " WHERE %N IS NOT NULL", run->table.name, column);
+    FileSelection files = {FILES_WITH_VALUES, .table = &run->table, .column = column};
     if (truncates && run->table.shape.has_lineage)
-        sql_append(&values, " AND (\"_PARTITIONTIME\" IS NULL OR \"_PARTITIONTIME\" <> %Z)",
-                   run->address.partition_time);
-    bool ok = prepare(run, column, buffer_string(&values), is_possible, error);
-    buffer_free(&values);
-    return ok;
+        files.partition_time = &run->address.partition_time;
+    ValueCounts counts;
+    if (!ledger_of(destination)->count_values(destination, &files, &counts, error))
+        return false;
+    *is_possible = !counts.has_any;
+    if (*is_possible)
+        return true;
+    if (!check_objects(run, &files, counts, is_possible, error))
+        return false;
+    return !*is_possible || !run->may_write ||
+           ledger_of(destination)
+               ->mark_files(destination, &files, (Mark){MARK_DUE, .reload = RELOAD_FOR_SPELLING}, error);
 }

@@ -1,66 +1,47 @@
 #include "load/undo.h"
 
 #include "data/json_tree.h"
-#include "dest/ledger_commit.h"
-#include "dest/sql.h"
+#include "data/moment.h"
+#include "dest/ledger.h"
 #include "load/commit.h"
 #include "load/presence.h"
 #include "load/template.h"
 
-#define LOADED_ENTRIES                                                                                                 \
-    "SELECT file_id, table_id, name_template, run_id, bucket, key, row_count, merged_rows, overrides_rows,"            \
-    " is_adopted, source_state, etag, size, load_id FROM _dray.files WHERE state = 'loaded'"
-
-/* What is known of the entries to undo. Each is a count, and they are read as an array. */
-typedef enum Fact { FILES, ROWS, DELETED_SOURCES, ADOPTED, OVERRIDING, ENDED, MERGED_AWAY, WILL_LOAD, FACT_COUNT } Fact;
-
 typedef struct Undo {
     Run run;
     const UndoOptions *options;
-    Buffer tables; /* a condition for the entries of the table that was named */
-    Buffer scope;  /* the same, and of the partition if one was */
-    Buffer run_id;
-    Buffer chosen; /* a query for the entries */
-    int64_t facts[FACT_COUNT];
-    bool knows_store; /* WILL_LOAD counts only what is still there */
-    Buffer run_time;  /* of the latest of their loads */
+    FileSelection files;
+    UndoFacts facts;
+    bool knows_store; /* `will_load` counts only what is still there */
+    Arena arena;
 } Undo;
 
-static const char *subject_of(Undo *undo) {
+static const char *subject_of(const Undo *undo) {
     return undo->options->uri ? undo->options->uri : "The run";
 }
 
-#define HAS_URI "CASE WHEN bucket = '' THEN key ELSE 's3://' || bucket || '/' || key END = %L"
-
 /* A $ suffix counts only where it is not a runtime parameter's. */
-static void build_scope(Undo *undo) {
+static void select_files(Undo *undo) {
     const Run *run = &undo->run;
     const TableAddress *address = &run->address;
-    LedgerScope scope = run_scope(run);
-    ledger_append_tables(&scope, &undo->tables);
-    buffer_append_text(&undo->scope, buffer_text(&undo->tables));
+    undo->files = (FileSelection){.kind = undo->options->uri ? FILES_AT_URI : FILES_OF_RUN,
+                                  .run_id = undo->options->run_id,
+                                  .uri = undo->options->uri,
+                                  .table_id = arena_string(&undo->arena, run->table.id),
+                                  .name_template = address->name_template};
     if (address->names_partition &&
         !template_has_parameters(text_of(run->request->params->values[PARAM_TABLE_TEMPLATE])))
-        sql_append(&undo->scope, " AND partition_time = %Z", address->partition_time);
+        undo->files.partition_time = &address->partition_time;
 }
 
-static bool choose_entries(Undo *undo, Error *error) {
-    const UndoOptions *options = undo->options;
-    const char *scope = buffer_string(&undo->scope);
-    buffer_clear(&undo->chosen);
-    buffer_clear(&undo->run_id);
-    bool ok = true;
-    if (options->run_id && strcmp(options->run_id, LAST_RUN) == 0)
-        ok = sql_read_strings(
-            undo->run.destination, &undo->run_id, error,
-            "SELECT run_id FROM _dray.files WHERE %S GROUP BY run_id"
-            " HAVING count(CASE WHEN state = 'loaded' THEN 1 END) > 0 ORDER BY min(file_id) DESC LIMIT 1",
-            scope);
-    else if (options->run_id)
-        buffer_append_string(&undo->run_id, options->run_id);
-    sql_append(&undo->chosen,
-               options->uri ? LOADED_ENTRIES " AND %S AND " HAS_URI : LOADED_ENTRIES " AND %S AND run_id = %L", scope,
-               options->uri ? options->uri : buffer_string(&undo->run_id));
+static bool find_run(Undo *undo, Error *error) {
+    Destination *destination = undo->run.destination;
+    if (!undo->options->run_id || strcmp(undo->options->run_id, LAST_RUN) != 0)
+        return true;
+    Buffer id = {0};
+    bool ok = ledger_of(destination)->find_last_run(destination, &undo->files, &id, error);
+    undo->files.run_id = arena_string(&undo->arena, buffer_string(&id));
+    buffer_free(&id);
     return ok;
 }
 
@@ -68,9 +49,7 @@ static bool choose_entries(Undo *undo, Error *error) {
 static bool turn_to_their_table(Undo *undo, Error *error) {
     Run *run = &undo->run;
     Buffer id = {0};
-    bool ok = sql_read_strings(run->destination, &id, error,
-                               "SELECT table_id FROM (%S) AS chosen WHERE NOT is_adopted ORDER BY file_id DESC LIMIT 1",
-                               buffer_string(&undo->chosen));
+    bool ok = ledger_of(run->destination)->find_last_table(run->destination, &undo->files, &id, error);
     if (ok && id.size && strcmp(id.data, run->table.id) != 0) {
         table_address_turn(&run->address, id.data);
         ok = run_read_table(run, error);
@@ -79,84 +58,36 @@ static bool turn_to_their_table(Undo *undo, Error *error) {
     return ok;
 }
 
-#define SAME_OBJECT                                                                                                    \
-    "o.bucket = n.bucket AND o.key = n.key AND (o.table_id = n.table_id OR o.name_template = n.name_template)"
-
-static bool count_ended(Undo *undo, Error *error) {
-    Destination *destination = undo->run.destination;
-    const char *run_id = buffer_string(&undo->run_id);
-    /* One id may serve for runs into many tables and partitions. A truncation erases only in its own. */
-    if (undo->options->run_id)
-        return sql_read_integers(destination, &undo->facts[ENDED], 1, error,
-                                 "SELECT count(*) FROM _dray.files WHERE ended_by = %L AND run_id <> %L"
-                                 " AND (row_count > merged_rows OR is_adopted)"
-                                 " AND ((state = 'retired' AND %S) OR (state IN ('replaced', 'removed') AND %S))",
-                                 run_id, run_id, buffer_string(&undo->scope), buffer_string(&undo->tables));
-    return sql_read_integers(destination, &undo->facts[ENDED], 1, error,
-                             "SELECT count(*) FROM _dray.files o JOIN (%S) n ON " SAME_OBJECT
-                             " WHERE o.ended_by = n.run_id AND o.state = 'replaced' AND o.row_count > 0",
-                             buffer_string(&undo->chosen));
-}
-
-static bool read_facts(Undo *undo, Error *error) {
-    Destination *destination = undo->run.destination;
-    const char *chosen = buffer_string(&undo->chosen);
-    return sql_read_integers(
-               destination, undo->facts, OVERRIDING + 1, error,
-               "SELECT count(*), sum(row_count - merged_rows), count(source_state),"
-               " count(CASE WHEN is_adopted THEN 1 END),"
-               " count(CASE WHEN overrides_rows AND row_count > merged_rows THEN 1 END) FROM (%S) AS chosen",
-               chosen) &&
-           count_ended(undo, error) &&
-           sql_read_integers(
-               destination, &undo->facts[MERGED_AWAY], 1, error,
-               "SELECT count(*) FROM _dray.files WHERE state = 'loaded' AND (merged_rows > 0 OR is_adopted)"
-               " AND table_id IN (SELECT table_id FROM (%S) AS chosen)"
-               " AND file_id NOT IN (SELECT file_id FROM (%S) AS chosen)",
-               chosen, chosen) &&
-           sql_read_integers(destination, &undo->facts[WILL_LOAD], 1, error,
-                             "SELECT count(*) FROM (%S) n LEFT JOIN (" LOADED_ENTRIES ") o"
-                             " ON " SAME_OBJECT " AND o.file_id > n.file_id"
-                             " WHERE o.file_id IS NULL AND n.source_state IS NULL",
-                             chosen);
-}
-
 /* Without an answer the undo can still be forced, since the store may be the very trouble. */
 static bool ask_store(Undo *undo, Error *error) {
     uint64_t present;
-    if ((undo->knows_store =
-             count_present(&undo->run, &(PresenceQuery){.entries = buffer_string(&undo->chosen)}, &present, error)))
-        undo->facts[WILL_LOAD] = MIN(undo->facts[WILL_LOAD], (int64_t)present);
+    if ((undo->knows_store = count_present(&undo->run, &(PresenceQuery){.files = &undo->files}, &present, error)))
+        undo->facts.will_load = MIN(undo->facts.will_load, present);
     else if (error->class != ERROR_CANCELLED)
         log_printf(undo->run.request->log, LOG_WARNING, "Cannot tell whether the objects are still in the store. %s",
                    error->message);
-    buffer_clear(&undo->run_time);
-    return (undo->knows_store || error->class != ERROR_CANCELLED) &&
-           sql_read_strings(
-               undo->run.destination, &undo->run_time, error,
-               "SELECT max(run_time) FROM _dray.commits WHERE load_id IN (SELECT load_id FROM (%S) AS chosen)",
-               buffer_string(&undo->chosen));
+    return undo->knows_store || error->class != ERROR_CANCELLED;
 }
 
 static bool check_restorable(Undo *undo, Error *error) {
-    const int64_t *facts = undo->facts;
+    const UndoFacts *facts = &undo->facts;
     const char *subject = subject_of(undo), *remedy = "To remove its rows all the same, force it.";
-    if (facts[DELETED_SOURCES]) {
-        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %jd object%s that dray deleted after loading.",
-                  undo->run.table.id, (intmax_t)facts[DELETED_SOURCES], plural((uint64_t)facts[DELETED_SOURCES]));
-    } else if (facts[ADOPTED]) {
+    if (facts->deleted_sources) {
+        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %ju object%s that dray deleted after loading.",
+                  undo->run.table.id, (uintmax_t)facts->deleted_sources, plural(facts->deleted_sources));
+    } else if (facts->adopted) {
         error_set(error, ERROR_PRECONDITION, "Adopted rows cannot be told apart, so they would stay and load again.");
         remedy = "If the rows are not in the table after all, force it.";
-    } else if (facts[ENDED]) {
+    } else if (facts->ended) {
         error_set(error, ERROR_PRECONDITION,
-                  "%s erased or replaced the rows of %jd earlier object%s, which cannot be restored.", subject,
-                  (intmax_t)facts[ENDED], plural((uint64_t)facts[ENDED]));
-    } else if (facts[OVERRIDING] && (facts[MERGED_AWAY] || undo->run.table.adopted_rows)) {
+                  "%s erased or replaced the rows of %ju earlier object%s, which cannot be restored.", subject,
+                  (uintmax_t)facts->ended, plural(facts->ended));
+    } else if (facts->overriding && (facts->merged_away || undo->run.table.adopted_rows)) {
         error_set(error, ERROR_PRECONDITION, "%s was merged over earlier rows, which cannot be restored.", subject);
-    } else if (!undo->options->skips && facts[WILL_LOAD] < facts[FILES]) {
-        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %jd version%s that the store no longer holds.",
-                  undo->run.table.id, (intmax_t)(facts[FILES] - facts[WILL_LOAD]),
-                  plural((uint64_t)(facts[FILES] - facts[WILL_LOAD])));
+    } else if (!undo->options->skips && facts->will_load < facts->files) {
+        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %ju version%s that the store no longer holds.",
+                  undo->run.table.id, (uintmax_t)(facts->files - facts->will_load),
+                  plural(facts->files - facts->will_load));
     } else if (!undo->options->skips && !undo->knows_store) {
         error_set(error, ERROR_PRECONDITION,
                   "%s may have the only copy of these rows: the store did not say what it holds.", undo->run.table.id);
@@ -168,49 +99,52 @@ static bool check_restorable(Undo *undo, Error *error) {
 
 static bool check_possible(Undo *undo, Error *error) {
     const TableState *table = &undo->run.table;
-    if (!undo->facts[FILES] || table->was_dropped) {
+    if (!undo->facts.files || table->was_dropped) {
         error_set(error, ERROR_NOT_FOUND, "%s has nothing in %s.", subject_of(undo), table->id);
         return ADVISE(error, "It was never loaded there, or has been replaced or undone.");
     }
-    if (!table->shape.has_lineage && undo->facts[ROWS])
+    if (!table->shape.has_lineage && undo->facts.rows)
         return FAIL(error, ERROR_PRECONDITION, "%s has no lineage, so dray cannot tell which rows came from where.",
                     table->id);
     return (undo->options->skips || ask_store(undo, error)) &&
            (undo->options->is_forced || check_restorable(undo, error));
 }
 
+static bool note_skipped(void *facts, const FileEntry *entry, bool is_in_table, Error *error) {
+    (void)entry, (void)is_in_table, (void)error;
+    ((UndoFacts *)facts)->will_load = 1;
+    return true;
+}
+
 /* An object without rows may have been dismissed, which is then what is undone. */
 static bool take_back_skip(Undo *undo, Error *error) {
     const UndoOptions *options = undo->options;
     Destination *destination = undo->run.destination;
-    const char *scope = buffer_string(&undo->scope);
-    return !options->uri || options->skips || undo->facts[FILES] ||
-           (sql_read_integers(destination, &undo->facts[WILL_LOAD], 1, error,
-                              "SELECT 1 FROM _dray.files WHERE state = 'skipped' AND %S AND " HAS_URI, scope,
-                              options->uri) &&
-            (!undo->facts[WILL_LOAD] || options->is_dry ||
-             sql_run(destination, error,
-                     "UPDATE _dray.files SET state = 'retired' WHERE state = 'skipped' AND %S AND " HAS_URI, scope,
-                     options->uri)));
+    if (!options->uri || options->skips || undo->facts.files)
+        return true;
+    FileSelection skipped = undo->files;
+    skipped.kind = FILES_SKIPPED_AT_URI;
+    if (!ledger_of(destination)->scan_selection(destination, &skipped, &(EntrySink){note_skipped, &undo->facts}, error))
+        return false;
+    return !undo->facts.will_load || options->is_dry ||
+           ledger_of(destination)->mark_files(destination, &skipped, (Mark){MARK_STATE, .state = FILE_RETIRED}, error);
 }
 
 static bool attempt(void *context, Error *error) {
     Undo *undo = context;
     Run *run = &undo->run;
-    bool has_ledger;
-    if (!run_read_table(run, error) || !ledger_exists(run->destination, &has_ledger, error))
+    if (!run_read_table(run, error))
         return false;
-    if (!undo->scope.size)
-        build_scope(undo);
-    if (has_ledger && !(choose_entries(undo, error) && turn_to_their_table(undo, error) && read_facts(undo, error) &&
-                        take_back_skip(undo, error)))
+    if (!undo->files.table_id)
+        select_files(undo);
+    if (!find_run(undo, error) || !turn_to_their_table(undo, error) ||
+        !ledger_of(run->destination)->read_undo_facts(run->destination, &undo->files, &undo->facts, error) ||
+        !take_back_skip(undo, error))
         return false;
-    if (!undo->facts[FILES] && undo->facts[WILL_LOAD])
+    if (!undo->facts.files && undo->facts.will_load)
         return true;
-    Removal removal = {buffer_string(&undo->chosen), undo->options->skips ? FILE_SKIPPED : FILE_UNDONE};
-    return check_possible(undo, error) &&
-           (undo->options->is_dry ||
-            commit_amendment(run, &run->table.shape, (Amendment){ledger_remove, &removal}, error));
+    Change removal = {CHANGE_REMOVE, undo->files, .state = undo->options->skips ? FILE_SKIPPED : FILE_UNDONE};
+    return check_possible(undo, error) && (undo->options->is_dry || commit_change(run, &removal, error));
 }
 
 static void describe_future(Undo *undo, uint64_t will_load, Buffer *words) {
@@ -220,22 +154,25 @@ static void describe_future(Undo *undo, uint64_t will_load, Buffer *words) {
     else
         buffer_printf(words, "The next run loads %s object%s again%s.", figure_count(will_load).text, plural(will_load),
                       undo->knows_store ? "" : ", if still in the store");
-    if (will_load && undo->run_time.size)
-        buffer_printf(words, " Under a dated path, that takes a run with the run time %s.", undo->run_time.data);
+    if (will_load && undo->facts.files) {
+        buffer_append_string(words, " Under a dated path, that takes a run with the run time ");
+        timestamp_print(undo->facts.run_time, words);
+        buffer_append_char(words, '.');
+    }
 }
 
 static json_t *describe(Undo *undo) {
     const UndoOptions *options = undo->options;
-    uint64_t files = (uint64_t)undo->facts[FILES], rows = (uint64_t)undo->facts[ROWS];
-    uint64_t will_load = options->skips ? 0 : (uint64_t)undo->facts[WILL_LOAD];
+    uint64_t files = undo->facts.files, rows = undo->facts.rows;
+    uint64_t will_load = options->skips ? 0 : undo->facts.will_load;
     Buffer words = {0};
     buffer_printf(&words, "%s %s row%s of %s file%s from %s. ", options->is_dry ? "This would remove" : "Removed",
                   figure_count(rows).text, plural(rows), figure_count(files).text, plural(files), undo->run.table.id);
     describe_future(undo, will_load, &words);
     json_t *report = json_pack("{so so? sI sI sI so}", "table", tree_string(undo->run.table.id), "run_id",
-                               options->run_id ? tree_string(buffer_string(&undo->run_id)) : NULL, "files",
-                               (json_int_t)files, "rows", (json_int_t)rows, "will_load_again", (json_int_t)will_load,
-                               "message", tree_string(buffer_string(&words)));
+                               options->run_id ? tree_string(undo->files.run_id) : NULL, "files", (json_int_t)files,
+                               "rows", (json_int_t)rows, "will_load_again", (json_int_t)will_load, "message",
+                               tree_string(buffer_string(&words)));
     buffer_free(&words);
     return report;
 }
@@ -246,11 +183,7 @@ bool undo_run(const LoadRequest *request, const UndoOptions *options, json_t **r
               run_open_destination(&undo.run, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
               run_outlast_conflicts(&undo.run, attempt, &undo, error);
     *report = ok ? describe(&undo) : NULL;
-    buffer_free(&undo.tables);
-    buffer_free(&undo.scope);
-    buffer_free(&undo.run_time);
-    buffer_free(&undo.chosen);
-    buffer_free(&undo.run_id);
+    arena_free(&undo.arena);
     run_close(&undo.run);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "load/upkeep.h"
 
+#include "dest/ledger_batch.h"
 #include "load/commit.h"
 #include "load/comparison.h"
 
@@ -48,7 +49,7 @@ bool upkeep_list(const LoadRequest *request, const StatusSink *sink, Error *erro
 
 typedef struct Skipper {
     const Run *run;
-    LedgerMarker skipped;
+    MarkBatch skipped;
     uint64_t count;
 } Skipper;
 
@@ -59,18 +60,18 @@ static bool skip_if_failed(void *context, const Standing *standing, Error *error
         return true;
     skipper->count++;
     log_printf(skipper->run->request->log, LOG_INFO, "Skipping %s%s", skipper->run->selector.root, note->key);
-    return ledger_mark(&skipper->skipped, note->id, error);
+    return mark_batch_add(&skipper->skipped, note->id, error);
 }
 
 /* The ledger alone says what failed, so the store is not asked. */
 static bool skip(Run *run, uint64_t *count, Error *error) {
     run->inventory.objects = sorter_new(SORTER_MEMORY);
-    Skipper skipper = {run, {run->destination, "state", FILE_STATE_NAMES[FILE_SKIPPED], {0}}, 0};
+    Skipper skipper = {run, {run->destination, .mark = {MARK_STATE, .state = FILE_SKIPPED}}, 0};
     LedgerScope scope = run_scope(run);
     bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
                                   &(StandingSink){skip_if_failed, &skipper}, error);
     *count = skipper.count;
-    if (!ledger_mark_end(&skipper.skipped, ok, error))
+    if (!mark_batch_end(&skipper.skipped, ok, error))
         return false;
     if (*count)
         return true;
@@ -91,7 +92,7 @@ bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error
     Run run = {.request = request};
     RunTotals totals;
     bool ok = run_open_destination(&run, ACCESS_LOAD, error) &&
-              ledger_sum_run(run.destination, request->run_id, &totals, error);
+              ledger_of(run.destination)->sum_run(run.destination, request->run_id, &totals, error);
     run_close(&run);
     if (ok && totals.files > report->files) {
         /* What others committed was listed as already loaded, unless they deleted it. */
@@ -152,7 +153,7 @@ bool upkeep_reset(const LoadRequest *request, bool (*confirm)(void *context, con
     TableShape shape = run.table.shape;
     shape.bad_records = 0;
     ok = ok && commit_shape(&run, &shape, erasure_of(&plan, &shape), error) &&
-         ledger_forget_failures(run.destination, &run.table, error);
+         ledger_of(run.destination)->forget_failures(run.destination, &run.table, error);
     run_close(&run);
     return ok;
 }

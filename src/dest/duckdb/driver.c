@@ -8,6 +8,7 @@
 #include "dest/ledger_commit.h"
 #include "dest/ledger_format.h"
 #include "dest/sql.h"
+#include "dest/sql_ledger.h"
 
 /* In which the queries that have taken a load's memory can end. */
 #define MEMORY_RETRY_INTERVAL (100 * MICROS_PER_MILLISECOND)
@@ -168,6 +169,7 @@ static const SqlDialect DIALECT = {
 const DestinationDriver DUCKDB_DRIVER = {
     .scheme = "duckdb",
     .dialect = &DIALECT,
+    .ledger = &SQL_LEDGER,
     .inspect = duck_inspect,
     .standing_dataset = "main",
     .row_id = "rowid",

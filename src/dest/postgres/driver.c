@@ -1,12 +1,13 @@
 /* Sessions and transactions. A commit advances the table's sequence number last, so that several can stage at once. */
 #include "base/memory.h"
 #include "data/name.h"
-#include "dest/ledger.h"
 #include "dest/ledger_commit.h"
+#include "dest/ledger_read.h"
 #include "dest/ledger_shards.h"
 #include "dest/outside_views.h"
 #include "dest/postgres/locks.h"
 #include "dest/sql.h"
+#include "dest/sql_ledger.h"
 #include "dest/table_state.h"
 
 /* Advisory locks have two keys. The first is "dray", and the second one of these or a table's hash. */
@@ -274,6 +275,7 @@ const DestinationDriver POSTGRES_DRIVER = {
     .scheme = "postgresql",
     .other_scheme = "postgres",
     .dialect = &DIALECT,
+    .ledger = &SQL_LEDGER,
     .standing_dataset = "public",
     .row_id = "ctid",
     .gains_from_connections = true,
@@ -294,6 +296,7 @@ const DestinationDriver POSTGRES_DRIVER = {
     .reserve_file_ids = postgres_reserve_file_ids,
     .evolve = postgres_evolve,
     .stage = postgres_stage,
+    .change_early = ledger_apply_change,
     .publish = postgres_publish,
     .resolve = postgres_resolve,
     .abort = postgres_abort,

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "dest/reshaping.h"
+#include "dest/sql_ledger.h"
 #include "dest/table_state.h"
 
 typedef struct Staged Staged;
@@ -103,11 +104,15 @@ CommitOutcome staged_publish(Destination *destination, const Commit *commit, Err
 bool staged_resolve(Destination *destination, const Commit *commit, bool *done, Error *error);
 void staged_abort(Destination *destination);
 
+/* A transaction is sent as one script, which may have a megabyte. */
+#define MAX_STAGED_REMOVALS 12000
+
 /* For a DestinationDriver's initializer. */
 #define STAGED_OPERATIONS                                                                                              \
-    .changes_tables_apart = true, .has_grants = true, .read_state = staged_read_state,                                 \
-    .can_convert = staged_can_convert, .reserve_file_ids = staged_reserve_file_ids, .evolve = staged_evolve,           \
-    .stage = staged_stage, .publish = staged_publish, .resolve = staged_resolve, .abort = staged_abort
+    .ledger = &SQL_LEDGER, .max_removals = MAX_STAGED_REMOVALS, .changes_tables_apart = true, .has_grants = true,      \
+    .read_state = staged_read_state, .can_convert = staged_can_convert, .reserve_file_ids = staged_reserve_file_ids,   \
+    .evolve = staged_evolve, .stage = staged_stage, .publish = staged_publish, .resolve = staged_resolve,              \
+    .abort = staged_abort
 
 /* A run that has committed meanwhile sweeps away the staging of this one, whose failure then becomes ERROR_CONFLICT.
  * Always false. */

@@ -1,10 +1,8 @@
-#include "dest/ledger.h"
+#include "dest/ledger_read.h"
 
 #include "data/name.h"
 #include "data/schema_text.h"
 #include "dest/sql.h"
-
-#define MAX_MARKED_IDS_SIZE (32 * KIB)
 
 static size_t find_name(const char *const *names, size_t count, Text name) {
     size_t index = 0;
@@ -194,7 +192,7 @@ void ledger_append_scope(const LedgerScope *scope, Buffer *sql) {
 }
 
 /* An entry whose table was dropped still counts under its template: dated tables expire, and their objects stay. */
-bool ledger_read_files(Destination *destination, const LedgerScope *scope, const EntrySink *sink, Error *error) {
+bool ledger_scan_files(Destination *destination, const LedgerScope *scope, const EntrySink *sink, Error *error) {
     const char *files;
     if (!ledger_files_source(destination, &files, error))
         return false;
@@ -236,37 +234,67 @@ bool ledger_sum_run(Destination *destination, const char *run_id, RunTotals *tot
     return true;
 }
 
-bool ledger_forget_failures(Destination *destination, const TableState *table, Error *error) {
-    return sql_run(destination, error,
-                   "UPDATE _dray.files SET state = 'retired' WHERE table_id = %L AND state IN " STATES_NOT_LOADED,
-                   table->id);
+bool ledger_list_settings(Destination *destination, const char *table_id, const char *run_id, Buffer *settings,
+                          Error *error) {
+    return sql_read_strings(
+        destination, settings, error,
+        "SELECT settings FROM _dray.commits WHERE table_id = %L AND settings IS NOT NULL"
+        " AND sequence >= (SELECT min(sequence) FROM _dray.commits WHERE table_id = %L AND run_id = %L)"
+        " GROUP BY settings ORDER BY max(sequence) DESC",
+        table_id, table_id, run_id);
 }
 
-#define IS_IN_DATASET "left(table_id, length(%L) + 1) = " FOLDED("%L") " || '.'"
-
-bool ledger_forget_dataset(Destination *destination, const char *dataset, Error *error) {
-    return sql_run(destination, error,
-                   "UPDATE _dray.tables SET sequence = sequence + 1, columns = NULL WHERE " IS_IN_DATASET ";"
-                   "UPDATE _dray.files SET state = 'retired' WHERE state IN " STATES_LIVE " AND " IS_IN_DATASET ";"
-                   "DELETE FROM _dray.rejects WHERE " IS_IN_DATASET,
-                   dataset, dataset, dataset, dataset, dataset, dataset);
-}
-
-static bool flush_marks(LedgerMarker *marker, Error *error) {
+/* What went with a dropped table loads afresh, from whichever store. */
+bool ledger_list_stores(Destination *destination, const LedgerScope *scope, Buffer *stores, Error *error) {
+    const char *files;
+    if (!ledger_files_source(destination, &files, error))
+        return false;
+    if (!files || (!scope->name_template && (!scope->table->sequence || scope->table->was_dropped)))
+        return true;
+    Buffer tables = {0};
+    ledger_append_tables(scope, &tables);
     bool ok =
-        !marker->ids.size || sql_run(marker->destination, error, "UPDATE _dray.files SET %N = %L WHERE file_id IN (%S)",
-                                     marker->column, marker->value, buffer_string(&marker->ids));
-    buffer_clear(&marker->ids);
+        sql_read_strings(destination, stores, error,
+                         "SELECT DISTINCT store FROM %S AS entries WHERE %S AND bucket = %L AND store IS NOT NULL"
+                         " AND (state = 'loaded' OR (state = 'dropped' AND name_template IS NOT NULL)) ORDER BY 1",
+                         files, buffer_string(&tables), scope->bucket);
+    buffer_free(&tables);
     return ok;
 }
 
-bool ledger_mark(LedgerMarker *marker, int64_t file_id, Error *error) {
-    sql_append(&marker->ids, marker->ids.size ? ",%I" : "%I", file_id);
-    return marker->ids.size < MAX_MARKED_IDS_SIZE || flush_marks(marker, error);
+bool ledger_list_templates(Destination *destination, Buffer *templates, Error *error) {
+    bool exists;
+    return ledger_exists(destination, &exists, error) &&
+           (!exists || sql_read_strings(destination, templates, error,
+                                        "SELECT DISTINCT name_template FROM _dray.files"
+                                        " WHERE name_template IS NOT NULL AND state IN " STATES_LIVE));
 }
 
-bool ledger_mark_end(LedgerMarker *marker, bool ok, Error *error) {
-    ok = ok && flush_marks(marker, error);
-    buffer_free(&marker->ids);
+bool ledger_knows_template(Destination *destination, const char *template, bool *is_known, Error *error) {
+    bool exists;
+    int64_t found = 0;
+    bool ok = ledger_exists(destination, &exists, error) &&
+              (!exists || sql_read_integers(destination, &found, 1, error,
+                                            "SELECT 1 FROM _dray.files WHERE name_template = %L LIMIT 1", template));
+    *is_known = found;
     return ok;
+}
+
+/* Adopted rows lie in no partition, unless the warehouse has given them one. */
+bool ledger_count_only_copies(Destination *destination, const TableState *table, int64_t partition_time,
+                              OnlyCopies *counts, Error *error) {
+    int64_t deleted = 0, adopted = 0;
+    if (table->deleted_sources &&
+        !sql_read_integers(destination, &deleted, 1, error,
+                           "SELECT count(source_state) FROM _dray.files WHERE table_id = %L AND state = 'loaded'"
+                           " AND partition_time = %Z",
+                           table->id, partition_time))
+        return false;
+    if (table->adopted_rows &&
+        !sql_read_integers(destination, &adopted, 1, error,
+                           "SELECT count(*) FROM %T WHERE _src_file = " ADOPTED_FILE_ID " AND _PARTITIONTIME = %Z",
+                           table->name, partition_time))
+        return false;
+    *counts = (OnlyCopies){(uint64_t)deleted, (uint64_t)adopted};
+    return true;
 }
