@@ -11,7 +11,9 @@
 #include "load/plan.h"
 
 typedef struct Adoption {
-    Run run;
+    Source source;
+    TableSession session;
+    bool wants_lineage;
     const AdoptOptions *options;
     Sorter *named; /* the keys of the options' objects */
     Text next_named;
@@ -39,7 +41,7 @@ bool adopt_read_options(const char *before, const char *margin, AdoptOptions *op
 
 static bool sort_named(Adoption *adoption, Error *error) {
     const json_t *objects = adoption->options->objects;
-    const char *root = adoption->run.selector.root;
+    const char *root = adoption->source.selector.root;
     adoption->named = sorter_new(SORTER_MEMORY);
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const char *name = json_string_value(json_array_get(objects, i));
@@ -74,7 +76,7 @@ static void note_if_doubtful(Adoption *adoption, const Object *object, bool is_a
         adoption->doubtful_count++ < options->most_listed)
         json_array_append_new(adoption->doubtful,
                               json_pack("{so? so sb}", "uri",
-                                        json_sprintf("%s%s", adoption->run.selector.root, object->key), "modified",
+                                        json_sprintf("%s%s", adoption->source.selector.root, object->key), "modified",
                                         tree_time(object->modified), "is_adopted", is_adopted));
 }
 
@@ -100,14 +102,14 @@ static bool consider(void *context, const Standing *standing, Error *error) {
 }
 
 static bool choose_objects(Adoption *adoption, Error *error) {
-    Run *run = &adoption->run;
+    TableSession *session = &adoption->session;
     sorter_free(adoption->objects);
     adoption->objects = sorter_new(SORTER_MEMORY);
     adoption->count = adoption->known = adoption->left = adoption->doubtful_count = 0;
     json_array_clear(adoption->doubtful);
-    LedgerScope scope = run_scope(run);
+    LedgerScope scope = session_scope(session);
     return sorter_rewind(adoption->named, error) && sorter_next(adoption->named, &adoption->next_named, error) &&
-           compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
+           compare_with_ledger(&adoption->source.inventory, &adoption->source.selector, session->destination, &scope,
                                &(StandingSink){consider, adoption}, error) &&
            (!adoption->next_named.data || fail_unmatched(adoption, error)) && sorter_rewind(adoption->objects, error);
 }
@@ -116,27 +118,27 @@ static bool choose_objects(Adoption *adoption, Error *error) {
  */
 static bool next_entries(void *context, Batch *batch, Error *error) {
     Adoption *adoption = context;
-    const Run *run = &adoption->run;
+    const TableSession *session = &adoption->session;
     Arena arena = {0};
-    const char *id = run->table.id, *no_table = arena_text(&arena, text_between(id, strchr(id, '.') + 1));
+    const char *id = session->table.id, *no_table = arena_text(&arena, text_between(id, strchr(id, '.') + 1));
     batch_clear(batch);
     bool ok = true;
     for (Text record;
          batch->rows < batch->row_limit && (ok = sorter_next(adoption->objects, &record, error)) && record.data;) {
         Object object = unpack_object(&record);
         /* Without its detail, so that the first run reads a local file for its digest. */
-        if (!run->store->address)
+        if (!adoption->source.store->address)
             object.etag = arena_text(&arena, text_between(object.etag, strchrnul(object.etag, ETAG_DETAIL)));
         FileEntry entry = {adoption->next_id++,
-                           run->selector.store.bucket,
+                           adoption->source.selector.store.bucket,
                            object.key,
                            object.etag,
                            object.size,
                            object.modified,
                            FILE_LOADED,
                            .is_adopted = true,
-                           .store = run->store->address,
-                           .table_id = run->address.name_template ? no_table : NULL};
+                           .store = adoption->source.store->address,
+                           .table_id = session->address.name_template ? no_table : NULL};
         ledger_append_file(batch, &adoption->transaction.commit, &entry);
     }
     arena_free(&arena);
@@ -144,7 +146,7 @@ static bool next_entries(void *context, Batch *batch, Error *error) {
 }
 
 static bool stage_entries(Adoption *adoption, Error *error) {
-    Destination *destination = adoption->run.destination;
+    Destination *destination = adoption->session.destination;
     Schema schema = {0};
     ledger_files_schema(&schema);
     bool ok = destination->driver->stage(destination, &adoption->transaction.commit, STAGE_FILES,
@@ -154,39 +156,40 @@ static bool stage_entries(Adoption *adoption, Error *error) {
 }
 
 static bool commit_adoption(Adoption *adoption, Error *error) {
-    Run *run = &adoption->run;
-    const TableState *table = &run->table;
+    TableSession *session = &adoption->session;
+    const TableState *table = &session->table;
     TableShape shape = table->shape;
-    shape.has_lineage |= table->exists && run->settings.lineage;
+    shape.has_lineage |= table->exists && adoption->wants_lineage;
     shape.is_settled |= table->has_rows;
-    if (run->address.names_partition && !table->loaded_rows)
-        shape.partitioning = run->address.partitioning;
-    Destination *destination = run->destination;
+    if (session->address.names_partition && !table->loaded_rows)
+        shape.partitioning = session->address.partitioning;
+    Destination *destination = session->destination;
     bool ok = (!adoption->count ||
                destination->driver->reserve_file_ids(destination, adoption->count, &adoption->next_id, error)) &&
-              commit_begin(run, &shape, ERASE_NOTHING, &adoption->transaction, error) && stage_entries(adoption, error);
+              commit_begin(session, &shape, ERASE_NOTHING, &adoption->transaction, error) &&
+              stage_entries(adoption, error);
     ok = ok && commit_publish(&adoption->transaction, &(Change){.kind = CHANGE_ADOPT},
                               shape.has_lineage && table->has_rows ? 1 : 0, error);
-    commit_abandon(run);
+    commit_abandon(session);
     return ok;
 }
 
 static bool attempt(void *context, Error *error) {
     Adoption *adoption = context;
-    Run *run = &adoption->run;
-    if (!run_read_table(run, error) || !plan_check_columns(run, error))
+    TableSession *session = &adoption->session;
+    if (!session_read_table(session, error) || !plan_check_columns(&session->table, adoption->wants_lineage, error))
         return false;
-    if (!run->table.exists && !run->address.name_template) {
-        error_set(error, ERROR_NOT_FOUND, "There is no table %s to adopt.", run->table.id);
+    if (!session->table.exists && !session->address.name_template) {
+        error_set(error, ERROR_NOT_FOUND, "There is no table %s to adopt.", session->table.id);
         return ADVISE(error, "To leave older objects out of a new table, load it with --start_date.");
     }
     return choose_objects(adoption, error) && (adoption->options->is_dry || commit_adoption(adoption, error));
 }
 
 static bool describe(Adoption *adoption, json_t **report, Error *error) {
-    const TableState *table = &adoption->run.table;
+    const TableState *table = &adoption->session.table;
     int64_t rows = 0;
-    if (table->exists && !catalog_count_rows(adoption->run.destination, table, NULL, &rows, error))
+    if (table->exists && !catalog_count_rows(adoption->session.destination, table, NULL, &rows, error))
         return false;
     *report = json_pack("{so sb sI sI sI sI sI sO}", "table", tree_string(table->id), "dry_run",
                         adoption->options->is_dry, "rows", (json_int_t)rows, "adopted", (json_int_t)adoption->count,
@@ -196,19 +199,22 @@ static bool describe(Adoption *adoption, json_t **report, Error *error) {
 }
 
 bool adopt_run(const LoadRequest *request, const AdoptOptions *options, json_t **report, Error *error) {
-    Adoption adoption = {{.request = request}, options, .doubtful = json_array()};
-    Run *run = &adoption.run;
-    run->settings.lineage = params_bool(request->params, PARAM_LINEAGE);
-    bool ok = run_select(run, error) && selector_span_all_times(&run->selector, request->params, error) &&
-              run_name_table(run, error) && ledger_check_dataset(run->address.name.dataset, error) &&
-              sort_named(&adoption, error) && run_list(run, error) &&
-              run_open_destination(run, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
-              run_outlast_conflicts(run, attempt, &adoption, error) && describe(&adoption, report, error);
-    if (ok && !run->inventory.counts[SELECTED])
-        inventory_warn_of_no_match(&run->inventory, &run->selector, request->log);
+    Adoption adoption = {
+        .wants_lineage = params_bool(request->params, PARAM_LINEAGE), .options = options, .doubtful = json_array()};
+    Source *source = &adoption.source;
+    TableSession *session = &adoption.session;
+    session->source = source;
+    bool ok = source_select(source, request, error) && source_span_all_times(source, error) &&
+              session_init(session, request, error) && ledger_check_dataset(session->address.name.dataset, error) &&
+              sort_named(&adoption, error) && source_list(source, error) &&
+              session_open(session, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
+              session_retry(session, attempt, &adoption, error) && describe(&adoption, report, error);
+    if (ok && !source->inventory.counts[SELECTED])
+        inventory_warn_of_no_match(&source->inventory, &source->selector, request->log);
     json_decref(adoption.doubtful);
     sorter_free(adoption.named);
     sorter_free(adoption.objects);
-    run_close(run);
+    session_close(session);
+    source_close(source);
     return ok;
 }

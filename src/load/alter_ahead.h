@@ -9,4 +9,4 @@
 MUST_CHECK bool alter_ahead_is_wanted(const Draft *draft, bool *is_wanted, Error *error);
 
 /* Reads and judges the group as an attempt would. */
-MUST_CHECK bool alter_ahead_survey(Run *run, Group *group, Draft *draft, Judgement *judgement, Error *error);
+MUST_CHECK bool alter_ahead_survey(LoadRun *run, Group *group, Draft *draft, Judgement *judgement, Error *error);

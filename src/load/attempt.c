@@ -12,7 +12,7 @@
 
 /* Attempts end, since each one that is not clean excludes a member or widens the draft. */
 typedef struct Attempts {
-    Run *run;
+    LoadRun *run;
     Plan *plan;
     Group group;
     bool spans_groups; /* the commit has more groups than the one in hand */
@@ -41,32 +41,32 @@ static bool take_group(Attempts *attempts, Error *error) {
 }
 
 static bool start_draft(Attempts *attempts, Error *error) {
-    const Run *run = attempts->run;
-    bool can_read_all_again = attempts->plan->reloadable == run->table.loaded_files;
-    return draft_start(&attempts->draft, run, can_read_all_again, error) &&
+    const LoadRun *run = attempts->run;
+    return draft_start(&attempts->draft, run, plan_can_reload_all(attempts->plan, run), error) &&
            sample_group(run, &attempts->group, &attempts->draft, error);
 }
 
 /* Lanes need a table that has its shape already. So one that is new gets it in a commit of its own, and so does one
  * that only lacks lineage. */
 static bool shape_ahead(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     const Draft *draft = &attempts->draft;
-    bool is_new = (!run->table.exists && !run->table.is_reset) || attempts->has_made_table;
-    bool only_gains_lineage = run->table.exists && !run->table.shape.has_lineage && draft->evolution == EVOLUTION_NONE;
+    bool is_new = (!run->session.table.exists && !run->session.table.is_reset) || attempts->has_made_table;
+    bool only_gains_lineage =
+        run->session.table.exists && !run->session.table.shape.has_lineage && draft->evolution == EVOLUTION_NONE;
     if (!(is_new || only_gains_lineage) || attempts->goes_one_by_one || draft_unused_column_type(draft) ||
         !lanes_wait_for_shape(run, &attempts->group, &draft->shape))
         return true;
-    if (!commit_shape(run, &draft->shape, ERASE_NOTHING, error))
+    if (!commit_shape(&run->session, &draft->shape, ERASE_NOTHING, error))
         return false;
     attempts->has_made_table = is_new;
     draft_log_changes(draft);
-    return commit_catch_up(run, error) && start_draft(attempts, error);
+    return commit_catch_up(&run->session, error) && start_draft(attempts, error);
 }
 
 /* Sets *may_go_on unless the survey ends the attempt. */
 static bool alter_ahead(Attempts *attempts, bool *may_go_on, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     Draft *draft = &attempts->draft;
     bool is_wanted;
     if (!alter_ahead_is_wanted(draft, &is_wanted, error) ||
@@ -75,19 +75,20 @@ static bool alter_ahead(Attempts *attempts, bool *may_go_on, Error *error) {
     *may_go_on = !is_wanted || (attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts));
     if (!is_wanted || !*may_go_on)
         return true;
-    if (!commit_shape(run, &draft->shape, ERASE_NOTHING, error))
+    if (!commit_shape(&run->session, &draft->shape, ERASE_NOTHING, error))
         return false;
     draft_log_changes(draft);
-    return commit_catch_up(run, error) && start_draft(attempts, error);
+    return commit_catch_up(&run->session, error) && start_draft(attempts, error);
 }
 
 /* Its columns came from an object that has failed. But other shards may be filling them. */
 static bool unmake_table(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     bool has_made_table = attempts->has_made_table;
     attempts->has_made_table = false;
     return !has_made_table || run->request->shard.count ||
-           (commit_shape(run, &run->table.shape, ERASE_TABLE, error) && commit_catch_up(run, error));
+           (commit_shape(&run->session, &run->session.table.shape, ERASE_TABLE, error) &&
+            commit_catch_up(&run->session, error));
 }
 
 static bool stage_entries(Attempts *attempts, size_t lane, Sorter *rejects, Error *error) {
@@ -102,7 +103,7 @@ static bool stage_entries(Attempts *attempts, size_t lane, Sorter *rejects, Erro
 }
 
 static bool stage_group(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     Group *group = &attempts->group;
     Target target;
     draft_make_target(&attempts->draft, &target);
@@ -137,7 +138,7 @@ static bool remove_ahead(Attempts *attempts, Error *error) {
 
 /* What an attempt has erased ahead of its rows may turn out to be wanted. It is then no longer clean. */
 static bool check_erasures(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     uint64_t rows = attempts->tallies->rows;
     if (attempts->has_removed && !takes_removals(attempts, rows)) {
         attempts->holds_removals = true;
@@ -145,7 +146,7 @@ static bool check_erasures(Attempts *attempts, Error *error) {
     }
     if (rows || attempts->has_checked_truncation || !truncation_needs_rows(run))
         return true;
-    commit_abandon(run);
+    commit_abandon(&run->session);
     attempts->judgement = JUDGED_AGAIN;
     attempts->has_checked_truncation = true;
     return truncation_refuse_empty(run, &attempts->group, error);
@@ -153,7 +154,7 @@ static bool check_erasures(Attempts *attempts, Error *error) {
 
 /* Leaves the transaction open, and ready to publish if the judgement is clean. */
 static bool attempt(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     Progress *progress = run->request->progress;
     progress->phase = PHASE_LOADING;
     progress->files = attempts->files_before;
@@ -185,22 +186,22 @@ static bool has_news(const Group *group, bool failures_only) {
 
 /* Notes the failures in the ledger, and changes nothing else. */
 static bool hold_back(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     Transaction *transaction = attempts->lanes.transactions;
     journal_group_failures(&attempts->run->journal, &attempts->group);
     if (!has_news(&attempts->group, true))
         return true;
     for (size_t i = 0; i < attempts->group.count; i++)
         attempts->group.members[i].fingerprint = (Fingerprint){0};
-    return commit_begin(run, &run->table.shape, ERASE_NOTHING, transaction, error) &&
+    return commit_begin(&run->session, &run->session.table.shape, ERASE_NOTHING, transaction, error) &&
            stage_files(run, transaction, &attempts->group, true, error) &&
-           commit_publish(transaction, NULL, 0, error) && commit_catch_up(run, error);
+           commit_publish(transaction, NULL, 0, error) && commit_catch_up(&run->session, error);
 }
 
 static bool empty_for_reload(Attempts *attempts, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     attempts->draft.shape.bad_records = 0;
-    if (!commit_shape(run, &attempts->draft.shape, ERASE_ROWS, error))
+    if (!commit_shape(&run->session, &attempts->draft.shape, ERASE_ROWS, error))
         return false;
     draft_log_changes(&attempts->draft);
     log_printf(run->request->log, LOG_INFO,
@@ -212,14 +213,14 @@ static bool empty_for_reload(Attempts *attempts, Error *error) {
 
 /* The draft borrows from the table's state, which catching up replaces, so it is logged after the first lane. */
 static bool publish_lane(Attempts *attempts, size_t lane, Error *error) {
-    Run *run = attempts->run;
+    LoadRun *run = attempts->run;
     TableShape *shape = &attempts->draft.shape;
     const Tally *tally = &attempts->tallies[lane];
     bool ends_run = plan_is_exhausted(attempts->plan) && lane + 1 == attempts->lanes.count;
     uint64_t bad_records = run->bad_records + tally->bad_records.count;
     if (!run->request->shard.count)
         shape->bad_records = ends_run ? 0 : bad_records;
-    shape->is_settled |= ends_run && run->table.loaded_rows + tally->rows > 0;
+    shape->is_settled |= ends_run && run->session.table.loaded_rows + tally->rows > 0;
     run->request->progress->phase = ends_run ? PHASE_FINISHING : PHASE_LOADING;
     Removals *removals = ends_run && takes_removals(attempts, tally->rows) ? &attempts->plan->removals : NULL;
     if (!publish_replacing(run, &attempts->lanes.transactions[lane], &attempts->group, tally->rows > 0, removals,
@@ -234,7 +235,7 @@ static bool publish_lane(Attempts *attempts, size_t lane, Error *error) {
     tally_add(&run->journal.committed, tally);
     run->bad_records = bad_records;
     attempts->plan->reloadable += tally->files;
-    return commit_catch_up(run, error);
+    return commit_catch_up(&run->session, error);
 }
 
 static bool publish(Attempts *attempts, Error *error) {
@@ -260,7 +261,7 @@ static bool attempt_until_settled(Attempts *attempts, Step *step, Error *error) 
         bool ok = attempt(attempts, error);
         if (ok && attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts))
             return publish(attempts, error);
-        commit_abandon(attempts->run);
+        commit_abandon(&attempts->run->session);
         bool is_refused = !ok && error->class == ERROR_DATA && !attempts->goes_one_by_one;
         if (!ok && !is_refused && !(error->class == ERROR_DESTINATION && error->retry))
             return false;
@@ -278,14 +279,14 @@ static bool attempt_until_settled(Attempts *attempts, Step *step, Error *error) 
     return hold_back(attempts, error);
 }
 
-bool commit_next(Run *run, Plan *plan, Step *step, Error *error) {
+bool commit_next(LoadRun *run, Plan *plan, Step *step, Error *error) {
     const Progress *progress = run->request->progress;
     Attempts attempts = {.run = run, .plan = plan, .files_before = progress->files, .bytes_before = progress->bytes};
     *step = STEP_DONE;
     bool ok = take_group(&attempts, error);
     attempts.spans_groups = run->settings.is_one_commit && !plan_is_exhausted(plan);
     ok = ok && start_draft(&attempts, error) && attempt_until_settled(&attempts, step, error);
-    commit_abandon(run);
+    commit_abandon(&run->session);
     draft_free(&attempts.draft);
     group_free(&attempts.group);
     return ok;

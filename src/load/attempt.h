@@ -11,4 +11,4 @@ typedef enum Step {
 } Step;
 
 /* Commits the plan's next group or, if the run is one commit, all of them. What fails goes to the journal. */
-MUST_CHECK bool commit_next(Run *run, Plan *plan, Step *step, Error *error);
+MUST_CHECK bool commit_next(LoadRun *run, Plan *plan, Step *step, Error *error);

@@ -27,7 +27,8 @@ static const char *const VERDICT_NAMES[VERDICT_COUNT] = {"set_aside",    "unread
                                                          "filtered_out", "adopted",    "loaded"};
 
 typedef struct Audit {
-    Run run;
+    Source source;
+    TableSession session;
     const AuditOptions *options;
     uint64_t counts[VERDICT_COUNT], discrepancy_count;
     json_t *listed[VERDICT_COUNT], *discrepancies;
@@ -39,7 +40,7 @@ typedef struct Audit {
 } Audit;
 
 static json_t *uri_of(const Audit *audit, const Object *object) {
-    return json_sprintf("%s%s", audit->run.selector.root, object->key);
+    return json_sprintf("%s%s", audit->source.selector.root, object->key);
 }
 
 static void note(Audit *audit, const Object *object, Verdict verdict, const char *reason) {
@@ -108,7 +109,7 @@ static bool keep_miscount(void *context, const Miscount *miscount, Error *error)
     Buffer record = {0};
     pack_string(&record, miscount->key);
     pack_miscount(&record, miscount);
-    bool ok = strcmp(miscount->bucket, audit->run.selector.store.bucket) != 0 ||
+    bool ok = strcmp(miscount->bucket, audit->source.selector.store.bucket) != 0 ||
               sorter_add(audit->miscounts, buffer_text(&record), error);
     buffer_free(&record);
     return ok;
@@ -139,27 +140,29 @@ static bool visit(void *context, const Standing *standing, Error *error) {
 }
 
 static bool audit_period(Audit *audit, size_t index, Error *error) {
-    Run *run = &audit->run;
-    if (!run_enter_period(run, index, error) ||
-        (!audit->options->is_of_one_run && !selector_span_all_times(&run->selector, run->request->params, error)) ||
-        !run_list(run, error) || !run_open_destination(run, ACCESS_READ, error) || !run_read_table(run, error))
+    TableSession *session = &audit->session;
+    Source *source = &audit->source;
+    if (!source_enter_period(source, index, error) ||
+        !session_enter_period(session, source->periods.times[index], error) ||
+        (!audit->options->is_of_one_run && !source_span_all_times(source, error)) || !source_list(source, error) ||
+        !session_open(session, ACCESS_READ, error) || !session_read_table(session, error))
         return false;
-    if (!run->table.exists && !run->table.sequence && !run->address.name_template)
+    if (!session->table.exists && !session->table.sequence && !session->address.name_template)
         return FAIL(error, ERROR_NOT_FOUND, "There is no table %s, and nothing was ever loaded into it.",
-                    run->table.id);
-    if (run->table.was_dropped && !run->address.name_template) {
-        error_set(error, ERROR_TABLE, "%s was dropped, with all that dray had loaded into it.", run->table.id);
+                    session->table.id);
+    if (session->table.was_dropped && !session->address.name_template) {
+        error_set(error, ERROR_TABLE, "%s was dropped, with all that dray had loaded into it.", session->table.id);
         return ADVISE(error, "The next run loads every object afresh.");
     }
-    LedgerScope scope = run_scope(run);
+    LedgerScope scope = session_scope(session);
     sorter_free(audit->miscounts);
     audit->miscounts = sorter_new(SORTER_MEMORY);
     audit->elsewhere = 0;
     audit->check = (RowCheck){.miscount = keep_miscount, .context = audit};
-    return ledger_of(run->destination)->check_rows(run->destination, &scope, &audit->check, error) &&
+    return ledger_of(session->destination)->check_rows(session->destination, &scope, &audit->check, error) &&
            sorter_rewind(audit->miscounts, error) && sorter_next(audit->miscounts, &audit->next_miscount, error) &&
-           compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope, &(StandingSink){visit, audit},
-                               error);
+           compare_with_ledger(&audit->source.inventory, &audit->source.selector, session->destination, &scope,
+                               &(StandingSink){visit, audit}, error);
 }
 
 static json_t *describe(Audit *audit) {
@@ -169,7 +172,7 @@ static json_t *describe(Audit *audit) {
         json_array_extend(objects, audit->listed[verdict]);
     }
     const RowCheck *check = &audit->check;
-    return json_pack("{so sb sb so so sI sO sI}", "table", tree_string(audit->run.table.id), "is_sound",
+    return json_pack("{so sb sb so so sI sO sI}", "table", tree_string(audit->session.table.id), "is_sound",
                      !audit->discrepancy_count && !check->stray_rows, "rows_checked", check->tables > 0, "counts",
                      counts, "objects", objects, "discrepancy_count", (json_int_t)audit->discrepancy_count,
                      "discrepancies", audit->discrepancies, "stray_rows", (json_int_t)check->stray_rows);
@@ -178,16 +181,17 @@ static json_t *describe(Audit *audit) {
 /* Fills `repairs` with what a repair could mend. */
 static bool audit_once(const LoadRequest *request, const AuditOptions *options, Sorter *repairs, json_t **report,
                        Error *error) {
-    Audit audit = {{.request = request}, options, .discrepancies = json_array(), .repairs = repairs};
-    Run *run = &audit.run;
-    run->left_out = (LeftOutSink){note_left_out, &audit};
+    Audit audit = {.options = options, .discrepancies = json_array(), .repairs = repairs};
+    Source *source = &audit.source;
+    audit.session.source = source;
+    source->left_out = (LeftOutSink){note_left_out, &audit};
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         audit.listed[verdict] = json_array();
-    bool ok = run_select(run, error) && run_name_table(run, error);
-    for (size_t i = options->is_of_one_run ? 0 : run->periods.count - 1; ok && i < run->periods.count; i++)
+    bool ok = source_select(source, request, error) && session_init(&audit.session, request, error);
+    for (size_t i = options->is_of_one_run ? 0 : source->periods.count - 1; ok && i < source->periods.count; i++)
         ok = audit_period(&audit, i, error);
-    if (ok && !run->inventory.counts[SELECTED])
-        inventory_warn_of_no_match(&run->inventory, &run->selector, request->log);
+    if (ok && !source->inventory.counts[SELECTED])
+        inventory_warn_of_no_match(&source->inventory, &source->selector, request->log);
     if (ok && audit.elsewhere && !options->is_of_one_run)
         log_printf(request->log, LOG_WARNING,
                    "The table has the wrong number of rows for %s object%s that this source does not match.",
@@ -197,7 +201,8 @@ static bool audit_once(const LoadRequest *request, const AuditOptions *options, 
         json_decref(audit.listed[verdict]);
     json_decref(audit.discrepancies);
     sorter_free(audit.miscounts);
-    run_close(run);
+    session_close(&audit.session);
+    source_close(source);
     return ok;
 }
 

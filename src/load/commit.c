@@ -36,53 +36,55 @@ static bool check_columns(const Destination *destination, const TableShape *shap
     return ok;
 }
 
-bool commit_must_reshape(const Run *run, const TableShape *after) {
+bool commit_must_reshape(const TableSession *session, const TableShape *after) {
     Reshaping reshaping;
-    reshaping_plan(&reshaping, run->destination->driver, &run->table, after);
+    reshaping_plan(&reshaping, session->destination->driver, &session->table, after);
     bool is_needed = reshaping.is_needed;
     reshaping_free(&reshaping);
     return is_needed;
 }
 
-bool commit_keeps_shape(const Run *run, const TableShape *after) {
-    const TableShape *before = &run->table.shape;
+bool commit_keeps_shape(const TableSession *session, const TableShape *after) {
+    const TableShape *before = &session->table.shape;
     char *old = schema_to_text(&before->schema, SCHEMA_STORED), *new = schema_to_text(&after->schema, SCHEMA_STORED);
     bool is_same = strcmp(old, new) == 0;
     free(old);
     free(new);
-    return is_same && run->table.exists && run->table.sequence && !run->table.was_dropped &&
+    return is_same && session->table.exists && session->table.sequence && !session->table.was_dropped &&
            before->partitioning == after->partitioning && before->is_declared == after->is_declared &&
-           !commit_must_reshape(run, after);
+           !commit_must_reshape(session, after);
 }
 
-bool commit_begin_in_lane(const Run *run, size_t lane, const TableShape *after, Erasure erasure,
+bool commit_begin_in_lane(const TableSession *session, size_t lane, const TableShape *after, Erasure erasure,
                           Transaction *transaction, Error *error) {
-    const TableAddress *address = &run->address;
-    Destination *destination = transaction->destination = run_lane(run, lane);
+    const TableAddress *address = &session->address;
+    const Settings *settings = session->settings;
+    Destination *destination = transaction->destination = session_lane(session, lane);
     transaction->load_id = uuid_new();
     transaction->commit = (Commit){
-        .before = &run->table,
+        .before = &session->table,
         .after = after,
         .erasure = erasure,
         .is_beside = lane > 0,
-        .shard = run->request->shard,
-        .only_adds = run->request->shard.count && erasure == ERASE_NOTHING && commit_keeps_shape(run, after),
-        .replaces_files = run->settings.disposition == REPLACE_FILE,
-        .merge_keys = run->settings.merge_keys.count ? &run->settings.merge_keys : NULL,
-        .settings = run->settings.text,
+        .shard = session->request->shard,
+        .only_adds = session->request->shard.count && erasure == ERASE_NOTHING && commit_keeps_shape(session, after),
+        .replaces_files = settings && settings->disposition == REPLACE_FILE,
+        .merge_keys = settings && settings->merge_keys.count ? &settings->merge_keys : NULL,
+        .settings = settings ? settings->text : NULL,
         .load_id = transaction->load_id.text,
-        .run_id = run->id.text,
+        .run_id = session->id.text,
         .name_template = address->name_template,
-        .run_time = run->time,
+        .run_time = session->time,
         .partition_time =
-            address->names_partition ? address->partition_time : partition_start(after->partitioning, run->time),
+            address->names_partition ? address->partition_time : partition_start(after->partitioning, session->time),
     };
-    return cancel_check(run->request->cancel, error) && check_columns(destination, after, error) &&
+    return cancel_check(session->request->cancel, error) && check_columns(destination, after, error) &&
            destination->driver->evolve(destination, &transaction->commit, error);
 }
 
-bool commit_begin(const Run *run, const TableShape *after, Erasure erasure, Transaction *transaction, Error *error) {
-    return commit_begin_in_lane(run, 0, after, erasure, transaction, error);
+bool commit_begin(const TableSession *session, const TableShape *after, Erasure erasure, Transaction *transaction,
+                  Error *error) {
+    return commit_begin_in_lane(session, 0, after, erasure, transaction, error);
 }
 
 bool commit_publish(Transaction *transaction, const Change *changes, size_t change_count, Error *error) {
@@ -101,33 +103,35 @@ bool commit_publish(Transaction *transaction, const Change *changes, size_t chan
     return ADVISE(error, "Run again once the destination works: its ledger tells, and nothing is loaded twice.");
 }
 
-void commit_abandon(const Run *run) {
+void commit_abandon(const TableSession *session) {
     for (size_t lane = 0; lane < MOST_LANES; lane++) {
-        Destination *destination = run_lane(run, lane);
+        Destination *destination = session_lane(session, lane);
         if (destination)
             destination->driver->abort(destination);
     }
 }
 
-static bool commit_alone(const Run *run, const TableShape *after, Erasure erasure, const Change *change, Error *error) {
+static bool commit_alone(const TableSession *session, const TableShape *after, Erasure erasure, const Change *change,
+                         Error *error) {
     Transaction transaction;
-    bool ok = commit_begin(run, after, erasure, &transaction, error) &&
+    bool ok = commit_begin(session, after, erasure, &transaction, error) &&
               commit_publish(&transaction, change, change ? 1 : 0, error);
-    commit_abandon(run);
+    commit_abandon(session);
     return ok;
 }
 
-bool commit_shape(const Run *run, const TableShape *after, Erasure erasure, Error *error) {
-    return commit_alone(run, after, erasure, NULL, error);
+bool commit_shape(const TableSession *session, const TableShape *after, Erasure erasure, Error *error) {
+    return commit_alone(session, after, erasure, NULL, error);
 }
 
-bool commit_change(const Run *run, const Change *change, Error *error) {
-    return commit_alone(run, &run->table.shape, ERASE_NOTHING, change, error);
+bool commit_change(const TableSession *session, const Change *change, Error *error) {
+    return commit_alone(session, &session->table.shape, ERASE_NOTHING, change, error);
 }
 
-bool commit_catch_up(Run *run, Error *error) {
-    int64_t planned = run->table.sequence;
-    return run_read_table(run, error) &&
-           ledger_of(run->destination)
-               ->check_steps(run->destination, run->table.id, run->request->shard, planned, run->table.sequence, error);
+bool commit_catch_up(TableSession *session, Error *error) {
+    int64_t planned = session->table.sequence;
+    return session_read_table(session, error) &&
+           ledger_of(session->destination)
+               ->check_steps(session->destination, session->table.id, session->request->shard, planned,
+                             session->table.sequence, error);
 }

@@ -22,8 +22,8 @@ static void put_key(TextMap *by_key, const char *name, size_t index) {
 }
 
 static void add_other_keys(const Draft *draft, TextMap *by_key) {
-    if (draft->run->destination)
-        distinct_names_add_keys(draft->run->destination->driver->dialect, &draft->shape.schema, by_key);
+    if (draft->run->session.destination)
+        distinct_names_add_keys(draft->run->session.destination->driver->dialect, &draft->shape.schema, by_key);
 }
 
 static size_t add_column(Draft *draft, const Field *field, const Field *stored) {
@@ -40,16 +40,16 @@ static size_t add_column(Draft *draft, const Field *field, const Field *stored) 
 
 static bool has_stored_values(const Draft *draft, size_t index) {
     const Field *stored = draft->columns[index].stored;
-    return stored && stored->origin != FIELD_UNTYPED && draft->run->table.has_rows && !draft->erases_rows;
+    return stored && stored->origin != FIELD_UNTYPED && draft->run->session.table.has_rows && !draft->erases_rows;
 }
 
 static bool survives(const Draft *draft, size_t index, const Field *to, bool *result, Error *error) {
-    Destination *destination = draft->run->destination;
+    Destination *destination = draft->run->session.destination;
     *result = true;
     const Field *stored = draft->columns[index].stored;
     if (!has_stored_values(draft, index) || field_same_type(stored, to))
         return true;
-    if (!destination->driver->can_convert(destination, &draft->run->table, stored, to, result, error))
+    if (!destination->driver->can_convert(destination, &draft->run->session.table, stored, to, result, error))
         return false;
     return !*result || !spelling_is_at_stake(stored, to) || spelling_prepare(draft->run, stored->name, result, error);
 }
@@ -75,7 +75,7 @@ static bool declare(Draft *draft, size_t index, const Field *declared, Error *er
     }
     Buffer type = {0};
     field_describe_type(declared, &type);
-    const char *table = draft->run->table.id;
+    const char *table = draft->run->session.table.id;
     error_set(error, ERROR_TABLE, "Column %s of %s cannot become %s: values that it holds would change.", current->name,
               table, buffer_string(&type));
     buffer_free(&type);
@@ -86,7 +86,7 @@ static bool declare(Draft *draft, size_t index, const Field *declared, Error *er
 
 /* The declared columns come first, since objects without a header fill them by position. */
 static bool add_known_columns(Draft *draft, Error *error) {
-    const Schema *stored = &draft->run->table.shape.schema, *declared = &draft->run->settings.schema;
+    const Schema *stored = &draft->run->session.table.shape.schema, *declared = &draft->run->settings.schema;
     bool *is_added = NEW_ARRAY(bool, stored->count);
     bool ok = true;
     for (const Field *field = declared->fields; ok && field < declared->fields + declared->count; field++) {
@@ -123,24 +123,25 @@ static bool pin_column_types(Draft *draft, Error *error) {
     return true;
 }
 
-bool draft_start(Draft *draft, const Run *run, bool can_read_all_again, Error *error) {
+bool draft_start(Draft *draft, const LoadRun *run, bool can_read_all_again, Error *error) {
     const Settings *settings = &run->settings;
     uint64_t revision = draft->revision;
     draft_free(draft);
-    *draft = (Draft){.run = run, .shape = run->table.shape, .evolution = settings->evolution, .revision = revision + 1};
+    *draft = (Draft){
+        .run = run, .shape = run->session.table.shape, .evolution = settings->evolution, .revision = revision + 1};
     TableShape *shape = &draft->shape;
     shape->schema = (Schema){0};
     shape->has_lineage |= settings->lineage;
     shape->has_row_key |= settings->disposition == REPLACE_FILE;
     shape->is_declared |= settings->schema.count > 0;
-    if (run->address.names_partition)
-        shape->partitioning = run->address.partitioning;
+    if (run->session.address.names_partition)
+        shape->partitioning = run->session.address.partitioning;
     if (draft->evolution == EVOLUTION_UNSET)
         draft->evolution = shape->is_declared ? EVOLUTION_NONE : EVOLUTION_SAFE;
     /* Where a table changes before its commit, the old rows must survive the change, in case that commit fails. */
-    draft->erases_rows = settings->disposition == WRITE_TRUNCATE && !run->address.names_partition &&
-                         !(run->destination && run->destination->driver->changes_tables_apart);
-    draft->may_reload = !shape->is_settled && can_read_all_again && settings->lineage && !run->is_repair;
+    draft->erases_rows = settings->disposition == WRITE_TRUNCATE && !run->session.address.names_partition &&
+                         !(run->session.destination && run->session.destination->driver->changes_tables_apart);
+    draft->may_reload = !shape->is_settled && can_read_all_again && settings->lineage;
     return add_known_columns(draft, error) && pin_column_types(draft, error);
 }
 
@@ -171,7 +172,8 @@ static TypeSet widenings_of(const Draft *draft, size_t index) {
     const DraftColumn *column = &draft->columns[index];
     if (column->is_pinned)
         return 0;
-    bool is_first_load = !draft->run->table.shape.is_settled && (draft->may_reload || !has_stored_values(draft, index));
+    bool is_first_load =
+        !draft->run->session.table.shape.is_settled && (draft->may_reload || !has_stored_values(draft, index));
     bool is_free = is_first_load || !column->stored || column->stored->origin == FIELD_UNTYPED;
     if (is_free && field->origin != FIELD_DECLARED)
         return widenings_when_free(field);
@@ -180,7 +182,7 @@ static TypeSet widenings_of(const Draft *draft, size_t index) {
 
 static bool accepts_new_columns(const Draft *draft) {
     const Settings *settings = &draft->run->settings;
-    if (!draft->shape.is_declared && !draft->run->table.shape.is_settled)
+    if (!draft->shape.is_declared && !draft->run->session.table.shape.is_settled)
         return true;
     return draft->evolution != EVOLUTION_NONE &&
            !(settings->evolution == EVOLUTION_UNSET && settings->format.ignore_unknown_values);
@@ -193,11 +195,11 @@ void draft_make_target(const Draft *draft, Target *target) {
         target->widenings[i] = widenings_of(draft, i);
     if (draft->run->settings.schema.count)
         target->position_count = draft->run->settings.schema.count;
-    if (draft->run->destination)
-        target->limits = &draft->run->destination->driver->dialect->values;
+    if (draft->run->session.destination)
+        target->limits = &draft->run->session.destination->driver->dialect->values;
     target->is_declared = draft->shape.is_declared;
     target->accepts_new_columns = accepts_new_columns(draft);
-    target->accepts_folder_columns = target->accepts_new_columns || !draft->run->table.shape.is_settled;
+    target->accepts_folder_columns = target->accepts_new_columns || !draft->run->session.table.shape.is_settled;
 }
 
 /* Where an earlier object has already taken the column another way, this one is left to the next attempt. */
@@ -256,7 +258,7 @@ static bool find_or_add(Draft *draft, const Field *field, size_t *index, Error *
     if (*index != NOT_FOUND || draft->shape.schema.count == MAX_COLUMNS)
         return true;
     Arena arena = {0};
-    const Destination *destination = draft->run->destination;
+    const Destination *destination = draft->run->session.destination;
     Field distinct =
         destination ? distinct_name_field(destination->driver->dialect, &draft->shape.schema, field, &arena) : *field;
     *index = add_column(draft, &distinct, NULL);

@@ -16,7 +16,7 @@ typedef struct DraftColumn {
 
 /* A zeroed Draft is ready for draft_start. It borrows the run, whose table state must stay as it is. */
 typedef struct Draft {
-    const Run *run;
+    const LoadRun *run;
     TableShape shape;
     DraftColumn *columns;
     size_t column_capacity;
@@ -30,7 +30,7 @@ typedef struct Draft {
 } Draft;
 
 /* Starts, or starts again, from the table and the settings. Fails when a declared type cannot be applied. */
-MUST_CHECK bool draft_start(Draft *draft, const Run *run, bool can_read_all_again, Error *error);
+MUST_CHECK bool draft_start(Draft *draft, const LoadRun *run, bool can_read_all_again, Error *error);
 void draft_assign(Draft *to, const Draft *from);
 void draft_free(Draft *draft);
 

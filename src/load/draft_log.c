@@ -11,7 +11,7 @@ static void log_ambiguous(const Draft *draft, const char *name, TypeSet if_told)
                                   if_told & TYPES_NUMBER ? "numbers" : "dates");
     Buffer remedy = {0};
     misfit_advise_setting(type_first(if_told), &remedy);
-    buffer_append_string(&remedy, draft->run->destination ? ", after dray reset." : ".");
+    buffer_append_string(&remedy, draft->run->session.destination ? ", after dray reset." : ".");
     log_with_remedy(draft->run->request->log, LOG_WARNING, message, buffer_string(&remedy));
     buffer_free(&remedy);
     free(message);
@@ -20,7 +20,7 @@ static void log_ambiguous(const Draft *draft, const char *name, TypeSet if_told)
 void draft_log_doubts(const Draft *draft) {
     const Schema *schema = &draft->shape.schema;
     const Log *log = draft->run->request->log;
-    bool is_unnamed = !draft->run->table.exists && !draft->shape.is_declared && schema_is_unnamed(schema);
+    bool is_unnamed = !draft->run->session.table.exists && !draft->shape.is_declared && schema_is_unnamed(schema);
     if (is_unnamed && draft->run->settings.format.skip_leading_rows == ROWS_UNSET)
         log_with_remedy(log, LOG_WARNING, "The first row looks like data, so the columns are numbered.",
                         "Confirm that with --skip_leading_rows=0, or give 1 for a header, or name them with --schema.");
@@ -36,7 +36,7 @@ void draft_log_doubts(const Draft *draft) {
 }
 
 static void log_renamings(const Draft *draft) {
-    const SqlDialect *dialect = draft->run->destination->driver->dialect;
+    const SqlDialect *dialect = draft->run->session.destination->driver->dialect;
     Buffer stored = {0};
     for (size_t i = 0; i < draft->shape.schema.count; i++) {
         const Field *field = &draft->shape.schema.fields[i];
@@ -52,7 +52,7 @@ static void log_renamings(const Draft *draft) {
 }
 
 void draft_log_changes(const Draft *draft) {
-    const TableState *table = &draft->run->table;
+    const TableState *table = &draft->run->session.table;
     const Log *log = draft->run->request->log;
     const Schema *schema = &draft->shape.schema;
     if (!table->exists && schema->count)
@@ -86,7 +86,7 @@ bool draft_check_column_types(const Draft *draft, Error *error) {
     error_set(error, ERROR_USAGE, "column_types names %s, which is no column of the objects.", name);
     if (nearest.best)
         error_set_remedy(error, "Did you mean %s?", nearest.best);
-    if (nearest.best && !draft->run->table.exists)
+    if (nearest.best && !draft->run->session.table.exists)
         return false;
     log_with_remedy(draft->run->request->log, LOG_WARNING, error->message, error->remedy);
     return true;

@@ -6,7 +6,7 @@
 #define MAX_BATCH_BYTES (4 * MIB)
 
 typedef struct Entries {
-    const Run *run;
+    const LoadRun *run;
     const Transaction *transaction;
     const Group *group;
     bool failures_only;
@@ -16,7 +16,8 @@ typedef struct Entries {
 } Entries;
 
 static bool is_in_lane(const Entries *entries, const Member *member) {
-    return entries->failures_only || run_lane(entries->run, member->lane) == entries->transaction->destination;
+    return entries->failures_only ||
+           session_lane(&entries->run->session, member->lane) == entries->transaction->destination;
 }
 
 static FileEntry entry_of(const Entries *entries, size_t index) {
@@ -24,13 +25,13 @@ static FileEntry entry_of(const Entries *entries, size_t index) {
     const Member *member = &entries->group->members[index];
     FileEntry entry = {
         .id = entries->group->first_id + (int64_t)index,
-        .bucket = entries->run->selector.store.bucket,
+        .bucket = entries->run->source.selector.store.bucket,
         .key = object->key,
         .etag = object->etag,
         .size = object->size,
         .modified = object->modified,
         .state = member->state,
-        .store = entries->run->store->address,
+        .store = entries->run->source.store->address,
         .reason = member->reason,
         .remedy = member->remedy,
     };
@@ -105,12 +106,14 @@ static bool stage(Entries *entries, StageKind kind, Error *error) {
     return ok;
 }
 
-bool stage_files(const Run *run, const Transaction *transaction, const Group *group, bool failures_only, Error *error) {
+bool stage_files(const LoadRun *run, const Transaction *transaction, const Group *group, bool failures_only,
+                 Error *error) {
     Fingerprint fingerprint = settings_fingerprint(&run->settings, &transaction->commit.after->schema);
     return stage(&(Entries){run, transaction, group, failures_only, fingerprint, 0, NULL}, STAGE_FILES, error);
 }
 
-bool stage_rejects(const Run *run, const Transaction *transaction, const Group *group, Sorter *rejects, Error *error) {
+bool stage_rejects(const LoadRun *run, const Transaction *transaction, const Group *group, Sorter *rejects,
+                   Error *error) {
     return sorter_rewind(rejects, error) &&
            stage(&(Entries){.run = run, .transaction = transaction, .group = group, .rejects = rejects}, STAGE_REJECTS,
                  error);

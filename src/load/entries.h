@@ -3,11 +3,12 @@
 
 #include "load/commit.h"
 #include "load/group.h"
+#include "load/run.h"
 
 /* Of the members in the transaction's lane. With `failures_only`, those that could have been loaded get no entry. */
-MUST_CHECK bool stage_files(const Run *run, const Transaction *transaction, const Group *group, bool failures_only,
+MUST_CHECK bool stage_files(const LoadRun *run, const Transaction *transaction, const Group *group, bool failures_only,
                             Error *error);
 
 /* Those of the members that are loaded. */
-MUST_CHECK bool stage_rejects(const Run *run, const Transaction *transaction, const Group *group, Sorter *rejects,
+MUST_CHECK bool stage_rejects(const LoadRun *run, const Transaction *transaction, const Group *group, Sorter *rejects,
                               Error *error);

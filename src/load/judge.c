@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static void set_aside_for_count(const Run *run, Member *member, uint64_t allowance) {
+static void set_aside_for_count(const LoadRun *run, Member *member, uint64_t allowance) {
     const Findings *findings = &member->findings;
     char *reason = string_printf("%s The object has %s%s bad record%s, and max_bad_records=%ju leaves room for %s.",
                                  findings->first_bad_message, member->state == FILE_LOADED ? "" : "at least ",
@@ -12,9 +12,9 @@ static void set_aside_for_count(const Run *run, Member *member, uint64_t allowan
     free(reason);
 }
 
-static void set_aside_for_no_columns(const Run *run, const Object *object, Member *member) {
-    char *reason =
-        string_printf("%s%s: its records have no values, so they name no columns.", run->selector.root, object->key);
+static void set_aside_for_no_columns(const LoadRun *run, const Object *object, Member *member) {
+    char *reason = string_printf("%s%s: its records have no values, so they name no columns.",
+                                 run->source.selector.root, object->key);
     member_fail(member, FILE_SET_ASIDE, reason, "Name the columns with --schema.");
     free(reason);
 }
@@ -29,7 +29,7 @@ static void set_aside_for_losses(Member *member) {
 
 /* Returns whether a member that shaped the draft has failed. */
 static bool find_failures(Group *group, const Draft *draft, uint64_t allowance) {
-    const Run *run = draft->run;
+    const LoadRun *run = draft->run;
     bool is_tainted = false;
     for (size_t i = 0; i < group->count; i++) {
         Member *member = &group->members[i];
@@ -98,8 +98,8 @@ bool judge_group(Group *group, Draft *draft, uint64_t allowance, Judgement *judg
                 "The objects call for other columns, and dray finds none to give them. This is a fault in dray.");
 }
 
-void tally_group(Run *run, const Group *group, size_t lane, Tally *tally) {
-    const char *root = run->selector.root;
+void tally_group(LoadRun *run, const Group *group, size_t lane, Tally *tally) {
+    const char *root = run->source.selector.root;
     for (size_t i = 0; i < group->count; i++) {
         const Member *member = &group->members[i];
         const Findings *findings = &member->findings;

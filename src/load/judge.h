@@ -15,6 +15,6 @@ typedef enum Judgement {
 MUST_CHECK bool judge_group(Group *group, Draft *draft, uint64_t allowance, Judgement *judgement, Error *error);
 
 /* Adds what the loaded members of a clean group brought. */
-void tally_group(Run *run, const Group *group, size_t lane, Tally *tally);
+void tally_group(LoadRun *run, const Group *group, size_t lane, Tally *tally);
 
 void journal_group_failures(Journal *journal, const Group *group);

@@ -38,7 +38,6 @@ typedef struct LoadRequest {
         hands_over_above; /* with more new bytes than this, it stops with ERROR_LIMIT for shards to take over; or 0 */
     bool takes_over;      /* from a process that had the same run_id and shard, and may be frozen */
     bool is_served;       /* this process may be loading the destination meanwhile */
-    struct Rehearsal *rehearsal; /* for a dry run; else NULL */
 } LoadRequest;
 
 typedef struct LoadReport {

@@ -44,15 +44,15 @@ bool table_describe(const OpenTable *table, json_t **facts, Error *error) {
     return true;
 }
 
-/* The run only borrows from the table, and so is not closed. */
+/* The session only borrows from the table, and so is not closed. */
 bool table_commit(OpenTable *table, const TableShape *after, Erasure erasure, int64_t now, Error *error) {
-    Run run = {.request = &(LoadRequest){0},
-               .id = uuid_new(),
-               .time = now,
-               .address = table->address,
-               .destination = table->destination,
-               .table = table->state};
-    return commit_shape(&run, after, erasure, error) && table_read(table, error);
+    TableSession session = {.request = &(LoadRequest){0},
+                            .id = uuid_new(),
+                            .time = now,
+                            .address = table->address,
+                            .destination = table->destination,
+                            .table = table->state};
+    return commit_shape(&session, after, erasure, error) && table_read(table, error);
 }
 
 bool table_drop(OpenTable *table, int64_t now, Error *error) {

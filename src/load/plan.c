@@ -7,8 +7,7 @@
 #include "load/comparison.h"
 #include "load/predecessors.h"
 
-bool plan_check_columns(const Run *run, Error *error) {
-    const TableState *table = &run->table;
+bool plan_check_columns(const TableState *table, bool wants_lineage, Error *error) {
     if (table->is_view)
         return FAIL(error, ERROR_TABLE, "%s is a view, and dray loads only into tables.", table->id);
     if (table->unloadable_column) {
@@ -17,7 +16,7 @@ bool plan_check_columns(const Run *run, Error *error) {
         return ADVISE(error, "Alter it to one of the types in docs/formats.md, or load into another table.");
     }
     const Schema *schema = &table->shape.schema;
-    for (size_t i = 0; run->settings.lineage && i < schema->count; i++) {
+    for (size_t i = 0; wants_lineage && i < schema->count; i++) {
         if (name_is_reserved(schema->fields[i].name)) {
             error_set(error, ERROR_TABLE, "%s has a column %s, a name that dray uses.", table->id,
                       schema->fields[i].name);
@@ -27,8 +26,8 @@ bool plan_check_columns(const Run *run, Error *error) {
     return true;
 }
 
-static bool check_contents(const Run *run, Error *error) {
-    const TableState *table = &run->table;
+static bool check_contents(const LoadRun *run, Error *error) {
+    const TableState *table = &run->session.table;
     if (!run->settings.lineage)
         return true;
     if (table->has_foreign_rows || (table->has_rows && !table->sequence)) {
@@ -49,7 +48,7 @@ static bool check_contents(const Run *run, Error *error) {
                   table->id, run->settings.remove_deleted ? "remove_deleted" : "REPLACE_FILE");
         return ADVISE(error, "Append or MERGE. Or, to load everything afresh, run: dray reset --force %s", table->id);
     }
-    bool refills = run->settings.disposition == WRITE_TRUNCATE && !run->address.names_partition;
+    bool refills = run->settings.disposition == WRITE_TRUNCATE && !run->session.address.names_partition;
     uint64_t rows = table->loaded_rows + table->adopted_rows;
     if (rows && !table->has_rows && !refills) {
         error_set(error, ERROR_TABLE, "%s is empty, although dray %s %s row%s into it.", table->id,
@@ -61,11 +60,13 @@ static bool check_contents(const Run *run, Error *error) {
     return true;
 }
 
-static bool check_partitioning(const Run *run, Error *error) {
-    const TableState *table = &run->table;
-    if (run->address.names_partition && table->has_rows && table->shape.partitioning != run->address.partitioning)
+static bool check_partitioning(const LoadRun *run, Error *error) {
+    const TableState *table = &run->session.table;
+    if (run->session.address.names_partition && table->has_rows &&
+        table->shape.partitioning != run->session.address.partitioning)
         return FAIL(error, ERROR_TABLE, "%s is partitioned by %s, and the $ suffix names a partition by %s.", table->id,
-                    PARTITIONING_NAMES[table->shape.partitioning], PARTITIONING_NAMES[run->address.partitioning]);
+                    PARTITIONING_NAMES[table->shape.partitioning],
+                    PARTITIONING_NAMES[run->session.address.partitioning]);
     return true;
 }
 
@@ -83,7 +84,7 @@ static bool check_limits(const Plan *plan, const LoadLimits *limits, Error *erro
 
 typedef struct Planner {
     Plan *plan;
-    Run *run;
+    LoadRun *run;
     Fingerprint fingerprint;
     MarkBatch gone, in_this_store;
     EtagBatch new_etags;
@@ -101,8 +102,8 @@ static bool gave_records(const FileEntry *entry) {
     return entry->rows || entry->bad_records || entry->is_adopted;
 }
 
-static Refusal find_refusal(const Run *run, const Standing *standing) {
-    const char *root = run->selector.root, *key = standing->object.key;
+static Refusal find_refusal(const LoadRun *run, const Standing *standing) {
+    const char *root = run->source.selector.root, *key = standing->object.key;
     const Checksums *checksums = &standing->checksums;
     if (standing->object.archived)
         return (Refusal){FILE_ARCHIVED, string_printf("%s%s is archived, and waits to be restored.", root, key),
@@ -119,14 +120,14 @@ static Refusal find_refusal(const Run *run, const Standing *standing) {
     return (Refusal){FILE_LOADED, NULL, NULL};
 }
 
-static bool must_have_rows(const Run *run, const Standing *standing) {
+static bool must_have_rows(const LoadRun *run, const Standing *standing) {
     Disposition disposition = run->settings.disposition;
     if (run->settings.allow_empty || !standing->rows)
         return false;
     if (disposition != WRITE_TRUNCATE)
         return disposition == REPLACE_FILE;
-    return standing->is_in_table &&
-           (!run->address.names_partition || standing->loaded.partition_time == run->address.partition_time);
+    return standing->is_in_table && (!run->session.address.names_partition ||
+                                     standing->loaded.partition_time == run->session.address.partition_time);
 }
 
 /* A version never ranks below its own earlier ones, though an upload in parts has the time at which it began. */
@@ -134,10 +135,9 @@ static int64_t merge_time_of(const Standing *standing) {
     return standing->loaded.id && standing->merge_time > standing->object.modified ? standing->merge_time : 0;
 }
 
-static bool add_pending(Planner *planner, const Standing *standing, Error *error) {
+static bool add_pending(Planner *planner, const Standing *standing, const FileEntry *repaired, Error *error) {
     Plan *plan = planner->plan;
-    const Run *run = planner->run;
-    const FileEntry *loaded = &standing->loaded;
+    const LoadRun *run = planner->run;
     Refusal refusal = find_refusal(run, standing);
     plan->files++;
     if (refusal.state == FILE_LOADED)
@@ -149,10 +149,10 @@ static bool add_pending(Planner *planner, const Standing *standing, Error *error
     pack_number(record, must_have_rows(run, standing));
     pack_number(record, (uint64_t)merge_time_of(standing));
     pack_number(record, standing_is_noted(standing, standing->note.state) ? standing->note.state : FILE_LOADED);
-    pack_number(record, run->is_repair ? (uint64_t)loaded->id : 0);
-    pack_number(record, loaded->bad_records);
-    pack_number(record, run->is_repair && loaded->overrides_rows);
-    pack_number(record, run->is_repair && *loaded->source_state);
+    pack_number(record, (uint64_t)repaired->id);
+    pack_number(record, repaired->bad_records);
+    pack_number(record, repaired->overrides_rows);
+    pack_number(record, repaired->source_state && *repaired->source_state);
     pack_number(record, refusal.state);
     pack_string(record, refusal.reason);
     pack_string(record, refusal.remedy);
@@ -167,10 +167,10 @@ static bool still_fails(const Planner *planner, const Standing *standing) {
 }
 
 /* Adopted rows lie in no partition, unless the warehouse has given them one. */
-static bool is_erased_first(const Run *run, const FileEntry *loaded) {
+static bool is_erased_first(const LoadRun *run, const FileEntry *loaded) {
     return run->settings.disposition == WRITE_TRUNCATE &&
-           !(loaded->is_adopted && run->address.names_partition && run->table.adopted_rows &&
-             !run->destination->driver->dialect->has_own_partitions);
+           !(loaded->is_adopted && run->session.address.names_partition && run->session.table.adopted_rows &&
+             !run->session.destination->driver->dialect->has_own_partitions);
 }
 
 /* Tells the ledger what the listing has shown, so that no later run has to find it out again. */
@@ -192,7 +192,7 @@ static bool update_ledger(Planner *planner, const Standing *standing, Error *err
 }
 
 /* Under REPLACE_FILE a version that comes back must still replace those that were appended after it. */
-static bool is_current(const Run *run, const Standing *standing) {
+static bool is_current(const LoadRun *run, const Standing *standing) {
     return standing_is_loaded(standing) && !is_erased_first(run, &standing->loaded) &&
            !(standing->is_earlier && run->settings.disposition == REPLACE_FILE);
 }
@@ -202,11 +202,7 @@ static bool consider(void *context, const Standing *standing, Error *error) {
     Plan *plan = planner->plan;
     const FileEntry *note = &standing->note;
     bool is_loaded = standing_is_loaded(standing);
-    /* The same bytes may have come back since, and that entry is not the one to replace. */
-    if (planner->run->is_repair)
-        return !is_loaded || standing->loaded.modified != standing->object.modified ||
-               add_pending(planner, standing, error);
-    if (!planner->run->request->rehearsal && !update_ledger(planner, standing, error))
+    if (planner->run->session.may_write && !update_ledger(planner, standing, error))
         return false;
     if (!removals_consider(&plan->removals, planner->run, standing, error))
         return false;
@@ -217,7 +213,7 @@ static bool consider(void *context, const Standing *standing, Error *error) {
         return FAIL(error, ERROR_TABLE,
                     "%s%s was rewritten, and its adopted rows lie in no partition that could be replaced. Replace the "
                     "whole table.",
-                    planner->run->selector.root, standing->object.key);
+                    planner->run->source.selector.root, standing->object.key);
     plan->reloadable += is_loaded && standing->is_in_table && !standing->object.archived;
     if (is_current(planner->run, standing))
         plan->already_loaded++;
@@ -226,37 +222,59 @@ static bool consider(void *context, const Standing *standing, Error *error) {
     else if (still_fails(planner, standing))
         journal_add_failure(&planner->run->journal, note->state, note->reason, note->remedy);
     else
-        return add_pending(planner, standing, error);
+        return add_pending(planner, standing, &(FileEntry){0}, error);
     return true;
 }
 
-bool plan_make(Plan *plan, Run *run, Error *error) {
+/* The same bytes may have come back since, and that entry is not the one to replace. */
+static bool consider_for_repair(void *planner, const Standing *standing, Error *error) {
+    if (!standing_is_loaded(standing) || standing->loaded.modified != standing->object.modified)
+        return true;
+    return add_pending(planner, standing, &standing->loaded, error);
+}
+
+static bool start_plan(Plan *plan, LoadRun *run, Error *error) {
     plan_free(plan);
     journal_forget_failures(&run->journal);
     run->request->progress->phase = PHASE_PLANNING;
-    if (!run_read_table(run, error) || !plan_check_columns(run, error) ||
-        !(run->is_repair || (check_contents(run, error) && check_predecessors(run, error))) ||
-        !check_partitioning(run, error))
+    return session_read_table(&run->session, error) &&
+           plan_check_columns(&run->session.table, run->settings.lineage, error);
+}
+
+static bool fill_plan(Plan *plan, LoadRun *run, bool (*visit)(void *planner, const Standing *standing, Error *error),
+                      Error *error) {
+    if (!check_partitioning(run, error))
         return false;
     plan->pending = sorter_new(SORTER_MEMORY);
-    /* A truncation reads every object in any case. */
-    if (run->settings.disposition == WRITE_TRUNCATE && !run->table.adopted_rows)
-        run->inventory.store = NULL;
     Planner planner = {plan,
                        run,
-                       settings_fingerprint(&run->settings, &run->table.shape.schema),
-                       {run->destination, .mark = {MARK_STATE, .state = FILE_GONE}},
-                       {run->destination, .mark = {MARK_STORE, .store = run->store->address}},
-                       {.destination = run->destination},
+                       settings_fingerprint(&run->settings, &run->session.table.shape.schema),
+                       {run->session.destination, .mark = {MARK_STATE, .state = FILE_GONE}},
+                       {run->session.destination, .mark = {MARK_STORE, .store = run->source.store->address}},
+                       {.destination = run->session.destination},
                        {0}};
-    LedgerScope scope = run_scope(run);
-    bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
-                                  &(StandingSink){consider, &planner}, error);
+    LedgerScope scope = session_scope(&run->session);
+    bool ok = compare_with_ledger(&run->source.inventory, &run->source.selector, run->session.destination, &scope,
+                                  &(StandingSink){visit, &planner}, error);
     buffer_free(&planner.record);
     ok = mark_batch_end(&planner.gone, ok, error);
     ok = mark_batch_end(&planner.in_this_store, ok, error);
     ok = etag_batch_end(&planner.new_etags, ok, error);
     return ok && check_limits(plan, &run->request->limits, error) && plan_rewind(plan, error);
+}
+
+bool plan_make(Plan *plan, LoadRun *run, Error *error) {
+    if (!start_plan(plan, run, error) || !check_contents(run, error) || !check_predecessors(run, error))
+        return false;
+    plan->may_reload = true;
+    /* A truncation reads every object in any case. */
+    if (run->settings.disposition == WRITE_TRUNCATE && !run->session.table.adopted_rows)
+        run->source.inventory.store = NULL;
+    return fill_plan(plan, run, consider, error);
+}
+
+bool plan_make_repair(Plan *plan, LoadRun *run, Error *error) {
+    return start_plan(plan, run, error) && fill_plan(plan, run, consider_for_repair, error);
 }
 
 void plan_free(Plan *plan) {
@@ -289,7 +307,7 @@ static void add_member(Group *group, Text record) {
     }
 }
 
-bool plan_next_group(Plan *plan, Run *run, Group *group, Error *error) {
+bool plan_next_group(Plan *plan, LoadRun *run, Group *group, Error *error) {
     const LoadLimits *limits = &run->request->limits;
     do {
         Text record;
@@ -299,6 +317,6 @@ bool plan_next_group(Plan *plan, Run *run, Group *group, Error *error) {
         plan->taken++;
     } while (!plan_is_exhausted(plan) && group->count < limits->group_files &&
              (group->bytes < limits->group_bytes || run->settings.is_one_commit));
-    return run->request->rehearsal ||
-           run->destination->driver->reserve_file_ids(run->destination, group->count, &group->first_id, error);
+    return !run->session.may_write || run->session.destination->driver->reserve_file_ids(
+                                          run->session.destination, group->count, &group->first_id, error);
 }

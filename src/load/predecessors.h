@@ -6,4 +6,4 @@
 
 /* Fails with ERROR_TABLE if there is such a table, the path is not dated, and the ledger knows no object by that name.
  */
-MUST_CHECK bool check_predecessors(const Run *run, Error *error);
+MUST_CHECK bool check_predecessors(const LoadRun *run, Error *error);

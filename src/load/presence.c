@@ -4,7 +4,7 @@
 #include "dest/ledger_batch.h"
 
 typedef struct Wanted {
-    const Run *run;
+    const TableSession *session;
     const PresenceQuery *query;
     Sorter *versions;
     Text next;
@@ -41,13 +41,13 @@ static bool want(void *context, const FileEntry *entry, bool is_in_table, Error 
     return sorter_add(wanted->versions, buffer_text(&wanted->record), error);
 }
 
-static bool aim(Run *lister, Params *params, Wanted *wanted, Error *error) {
+static bool aim(Source *lister, const LoadRequest *request, Params *params, Wanted *wanted, Error *error) {
     const char *bucket = buffer_string(&wanted->bucket);
     if (!params->values[PARAM_DATA_PATH] && !params->values[PARAM_BUCKET])
         params->values[PARAM_DATA_PATH] = *bucket ? arena_printf(&params->arena, "s3://%s/", bucket) : "/";
     params->values[PARAM_FILE_REGEX] = params->values[PARAM_START_DATE] = NULL;
     Selector *selector = &lister->selector;
-    if (!run_select(lister, error))
+    if (!source_select(lister, request, error))
         return false;
     selector->prefix = buffer_string(&wanted->prefix);
     selector->is_prefix_only = true;
@@ -67,8 +67,8 @@ static bool count_version(Wanted *wanted, const Standing *standing, Text record,
     if (is_there && !(query->needs_reading && standing->object.archived))
         wanted->present++;
     else if (query->is_excused)
-        wanted->present += query->is_excused(wanted->run, standing);
-    return !has_new_etag || !wanted->run->may_write ||
+        wanted->present += query->is_excused(query->context, standing);
+    return !has_new_etag || !wanted->session->may_write ||
            etag_batch_add(&wanted->new_etags, id, standing->object.etag, standing->checksums.digest, error);
 }
 
@@ -85,32 +85,36 @@ static bool count_versions(void *context, const Standing *standing, Error *error
     return true;
 }
 
-static bool count_listed(Run *lister, Wanted *wanted, Error *error) {
-    const Run *run = wanted->run;
-    LedgerScope scope = {
-        &run->table, run->address.name_template, lister->selector.store.bucket, lister->selector.prefix, NULL, NULL};
+static bool count_listed(Source *lister, Wanted *wanted, Error *error) {
+    const TableSession *session = wanted->session;
+    LedgerScope scope = {&session->table,
+                         session->address.name_template,
+                         lister->selector.store.bucket,
+                         lister->selector.prefix,
+                         NULL,
+                         NULL};
     return sorter_rewind(wanted->versions, error) && sorter_next(wanted->versions, &wanted->next, error) &&
-           compare_with_ledger(&lister->inventory, &lister->selector, run->destination, &scope,
+           compare_with_ledger(&lister->inventory, &lister->selector, session->destination, &scope,
                                &(StandingSink){count_versions, wanted}, error);
 }
 
-bool count_present(const Run *run, const PresenceQuery *query, uint64_t *present, Error *error) {
-    Wanted wanted = {run, query, sorter_new(SORTER_MEMORY), .new_etags.destination = run->destination};
+bool count_present(const TableSession *session, const PresenceQuery *query, uint64_t *present, Error *error) {
+    Wanted wanted = {session, query, sorter_new(SORTER_MEMORY), .new_etags.destination = session->destination};
     Params params = {0};
-    memcpy(params.values, run->request->params->values, sizeof params.values);
-    LoadRequest request = *run->request;
+    memcpy(params.values, session->request->params->values, sizeof params.values);
+    LoadRequest request = *session->request;
     request.params = &params;
     request.shard = (Shard){0};
     request.announced = NULL;
     request.progress = &(Progress){0};
-    Run lister = {.request = &request};
-    bool ok = ledger_of(run->destination)
-                  ->scan_selection(run->destination, query->files, &(EntrySink){want, &wanted}, error) &&
-              (!wanted.has_any || (aim(&lister, &params, &wanted, error) && run_list(&lister, error) &&
+    Source lister = {0};
+    bool ok = ledger_of(session->destination)
+                  ->scan_selection(session->destination, query->files, &(EntrySink){want, &wanted}, error) &&
+              (!wanted.has_any || (aim(&lister, &request, &params, &wanted, error) && source_list(&lister, error) &&
                                    count_listed(&lister, &wanted, error)));
     ok = etag_batch_end(&wanted.new_etags, ok, error);
     *present = wanted.present;
-    run_close(&lister);
+    source_close(&lister);
     params_free(&params);
     sorter_free(wanted.versions);
     buffer_free(&wanted.bucket);

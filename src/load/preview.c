@@ -10,10 +10,10 @@
 #define MAX_LISTED 10000
 #define PAGE_SIZE 1000
 
-static void keep_match(const Run *run, const Object *object, Group *candidates, Preview *preview) {
+static void keep_match(const LoadRun *run, const Object *object, Group *candidates, Preview *preview) {
     if (preview->match_count < PREVIEW_FILES)
         preview->files[preview->match_count] =
-            (Object){.key = arena_printf(&preview->arena, "%s%s", run->selector.root, object->key),
+            (Object){.key = arena_printf(&preview->arena, "%s%s", run->source.selector.root, object->key),
                      .size = object->size,
                      .modified = object->modified};
     preview->match_count++;
@@ -21,15 +21,16 @@ static void keep_match(const Run *run, const Object *object, Group *candidates, 
         group_add(candidates, object);
 }
 
-static bool list_some(Run *run, Group *candidates, Preview *preview, Error *error) {
-    Listing *listing = listing_start(run->store, run->selector.prefix, (FolderFilter){0});
+static bool list_some(LoadRun *run, Group *candidates, Preview *preview, Error *error) {
+    Listing *listing = listing_start(run->source.store, run->source.selector.prefix, (FolderFilter){0});
     bool ok = true;
     for (size_t listed = 1; ok; listed++) {
         const Object *object;
         Selection selection;
         if (!(ok = listing_next(listing, &object, error)) || (preview->is_listing_whole = !object))
             break;
-        if ((ok = inventory_count(&run->inventory, &run->selector, object, &selection, error)) && selection == SELECTED)
+        if ((ok = inventory_count(&run->source.inventory, &run->source.selector, object, &selection, error)) &&
+            selection == SELECTED)
             keep_match(run, object, candidates, preview);
         if ((listing->needs_request || listed % PAGE_SIZE == 0) && (candidates->count || listed >= MAX_LISTED))
             break;
@@ -73,7 +74,8 @@ static bool look_at(Pass *pass, size_t index, Draft *draft, size_t max_rows, Pre
             return false;
         again = member->findings.needs_other_schema && (again || draft->revision != revision);
     }
-    preview->uri = arena_printf(&preview->arena, "%s%s", pass->run->selector.root, pass->group->objects[index].key);
+    preview->uri =
+        arena_printf(&preview->arena, "%s%s", pass->run->source.selector.root, pass->group->objects[index].key);
     preview->read_as = arena_string(&preview->arena, member->findings.detected);
     return true;
 }
@@ -95,7 +97,7 @@ static bool look_at_any(Pass *pass, Draft *draft, size_t max_rows, Preview *prev
     return true;
 }
 
-static bool look(const Run *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
+static bool look(const LoadRun *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
     Draft draft = {0};
     Pass pass = {.run = run, .group = candidates, .allowance = LEAST_ROWS, .keeps_bytes = true};
     bool ok = draft_start(&draft, run, false, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
@@ -108,9 +110,10 @@ static bool look(const Run *run, Group *candidates, size_t max_rows, Preview *pr
     return ok;
 }
 
-static bool read_one_byte(const Run *run, const Object *object, Error *error) {
+static bool read_one_byte(const LoadRun *run, const Object *object, Error *error) {
     Download *download;
-    if (!download_start(run->store, &(DownloadOptions){object, 1, DOWNLOAD_HEADS, .readers = 1}, &download, error))
+    if (!download_start(run->source.store, &(DownloadOptions){object, 1, DOWNLOAD_HEADS, .readers = 1}, &download,
+                        error))
         return false;
     char byte;
     bool ok = download_read_at(download, 0, 0, &byte, 1, error);
@@ -119,14 +122,15 @@ static bool read_one_byte(const Run *run, const Object *object, Error *error) {
 }
 
 bool preview_take(const LoadRequest *request, PreviewDepth depth, size_t max_rows, Preview *preview, Error *error) {
-    Run run = {.request = request};
+    LoadRun run;
+    run_init(&run, request);
     Group candidates = {0};
-    bool ok = run_select(&run, error) && settings_init(&run.settings, request->params, error) &&
-              store_open(&run.selector.store, &run.store, error) && list_some(&run, &candidates, preview, error) &&
+    bool ok = source_select(&run.source, request, error) && settings_init(&run.settings, request->params, error) &&
+              source_open_store(&run.source, error) && list_some(&run, &candidates, preview, error) &&
               (!candidates.count || (depth == PREVIEW_ACCESS ? read_one_byte(&run, candidates.objects, error)
                                                              : look(&run, &candidates, max_rows, preview, error)));
     if (ok && !preview->match_count)
-        inventory_warn_of_no_match(&run.inventory, &run.selector, request->log);
+        inventory_warn_of_no_match(&run.source.inventory, &run.source.selector, request->log);
     group_free(&candidates);
     run_close(&run);
     return ok;

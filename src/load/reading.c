@@ -35,7 +35,7 @@ bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
     DownloadOptions options = {group->objects, group->count, mode, .readers = readers, .is_ranged = pass->is_ranged};
     while (options.sure_heads < MIN(pass->sure_heads, group->count) && !group->members[options.sure_heads].is_excluded)
         options.sure_heads++;
-    if (!download_start(pass->run->store, &options, &pass->download, error)) {
+    if (!download_start(pass->run->source.store, &options, &pass->download, error)) {
         free(pass->is_ranged);
         return false;
     }
@@ -99,7 +99,7 @@ Reading *reading_new(Pass *pass, size_t index) {
     object_bytes_init(&reading->bytes, object->size);
     reading->bytes.ranges.reads_ahead = pass->mode == DOWNLOAD_WHOLE;
     reading->job = (DecodeJob){
-        .name = arena_printf(&reading->arena, "%s%s", pass->run->selector.root, object->key),
+        .name = arena_printf(&reading->arena, "%s%s", pass->run->source.selector.root, object->key),
         .options = &pass->run->settings.format,
         .target = pass->target,
         .findings = &member->findings,

@@ -9,7 +9,7 @@
 
 /* Many threads may read objects of one pass. It must stay where it is. */
 typedef struct Pass {
-    const Run *run;
+    const LoadRun *run;
     Group *group;
     const Target *target;
     uint64_t allowance; /* of bad records, for each object; the judgement holds them to it together */

@@ -1,10 +1,11 @@
 #include "load/recall.h"
 
 /* Those of the latest commit that merged. Only such a one has any. */
-static bool recall_merge_keys(const Run *run, const char *run_id, Params *params, Error *error) {
+static bool recall_merge_keys(const LoadRun *run, const char *run_id, Params *params, Error *error) {
     Buffer stored = {0};
     const char *keys = NULL;
-    bool ok = ledger_of(run->destination)->list_settings(run->destination, run->table.id, run_id, &stored, error);
+    bool ok = ledger_of(run->session.destination)
+                  ->list_settings(run->session.destination, run->session.table.id, run_id, &stored, error);
     for (size_t at = 0; ok && !keys && at < stored.size; at += strlen(stored.data + at) + 1) {
         Params earlier = {0};
         ok = params_set_from_json(&earlier, stored.data + at, error);
@@ -17,7 +18,7 @@ static bool recall_merge_keys(const Run *run, const char *run_id, Params *params
     return ok;
 }
 
-bool run_recall_settings(Run *run, const char *run_id, const char *stored, const Params *given, Params *params,
+bool run_recall_settings(LoadRun *run, const char *run_id, const char *stored, const Params *given, Params *params,
                          Error *error) {
     settings_free(&run->settings);
     params_free(params);

@@ -4,20 +4,33 @@
 #include "data/json_tree.h"
 #include "load/feed.h"
 #include "load/judge.h"
+#include "load/plan.h"
 #include "load/report.h"
 #include "load/sample.h"
 #include "load/sources.h"
 #include "load/truncation.h"
 
+/* What a dry run finds beyond the counts of its report. */
+typedef struct Rehearsal {
+    size_t most_rejects; /* to list */
+    uint64_t requests;   /* to the store */
+    bool creates_table;
+    const char *erases; /* "table", "partition" or NULL */
+    char *table_id;     /* of an empty table that an earlier period would have filled */
+    TableShape shape;   /* and as it would have left it */
+    json_t *changes, *rejects, *failures;
+} Rehearsal;
+
 typedef struct Survey {
-    Run *run;
+    LoadRun *run;
+    Rehearsal *rehearsal;
     Group group;
     Draft draft;
     Draft settled; /* as the groups before this one left it */
 } Survey;
 
 static bool keep_rejects(const Survey *survey, Sorter *rejects, Error *error) {
-    Rehearsal *rehearsal = survey->run->request->rehearsal;
+    Rehearsal *rehearsal = survey->rehearsal;
     Text record = {"", 0};
     bool ok = sorter_rewind(rejects, error);
     while (ok && json_array_size(rehearsal->rejects) < rehearsal->most_rejects &&
@@ -25,7 +38,7 @@ static bool keep_rejects(const Survey *survey, Sorter *rejects, Error *error) {
         size_t index;
         Reject reject = unpack_reject(record, &index);
         if (survey->group.members[index].state == FILE_LOADED)
-            json_array_append_new(rehearsal->rejects, reject_to_json(survey->run->selector.root,
+            json_array_append_new(rehearsal->rejects, reject_to_json(survey->run->source.selector.root,
                                                                      survey->group.objects[index].key, &reject));
     }
     return ok;
@@ -51,7 +64,7 @@ static bool survey_once(Survey *survey, Judgement *judgement, Error *error) {
 }
 
 static void count_group(Survey *survey) {
-    Run *run = survey->run;
+    LoadRun *run = survey->run;
     Tally tally = {0};
     tally_group(run, &survey->group, 0, &tally);
     tally_kept_sources(run, &survey->group, 0, &tally);
@@ -61,7 +74,7 @@ static void count_group(Survey *survey) {
 }
 
 static bool is_empty_truncation(const Survey *survey) {
-    const Run *run = survey->run;
+    const LoadRun *run = survey->run;
     uint64_t rows = run->journal.committed.rows;
     for (size_t i = 0; i < survey->group.count; i++)
         rows += survey->group.members[i].findings.rows;
@@ -107,14 +120,13 @@ static void keep_change(Rehearsal *rehearsal, json_t *change) {
     json_array_append_new(rehearsal->changes, change);
 }
 
-static void keep_changes(const Run *run, const Draft *draft) {
-    Rehearsal *rehearsal = run->request->rehearsal;
+static void keep_changes(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft) {
     const Schema *schema = &draft->shape.schema;
-    rehearsal->creates_table |= !run->table.exists && schema->count;
+    rehearsal->creates_table |= !run->session.table.exists && schema->count;
     for (size_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i], *stored = draft->columns[i].stored;
         if (!stored || !field_same_type(stored, field))
-            keep_change(rehearsal, json_pack("{so so so? so}", "table", tree_string(run->table.id), "column",
+            keep_change(rehearsal, json_pack("{so so so? so}", "table", tree_string(run->session.table.id), "column",
                                              tree_string(field->name), "from", stored ? describe_type(stored) : NULL,
                                              "to", describe_type(field)));
     }
@@ -122,21 +134,19 @@ static void keep_changes(const Run *run, const Draft *draft) {
 }
 
 /* The first period that brings rows ends a table's first load. */
-static void pass_shape_on(Run *run, const Draft *draft) {
-    Rehearsal *rehearsal = run->request->rehearsal;
-    if (run->table.has_rows)
+static void pass_shape_on(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft) {
+    if (run->session.table.has_rows)
         return;
     free(rehearsal->table_id);
-    rehearsal->table_id = string_copy(run->table.id);
+    rehearsal->table_id = string_copy(run->session.table.id);
     table_shape_assign(&rehearsal->shape, &draft->shape);
     rehearsal->shape.is_settled = true;
 }
 
-static void take_shape_over(Run *run) {
-    const Rehearsal *rehearsal = run->request->rehearsal;
-    TableShape *shape = &run->table.shape;
-    for (size_t i = 0;
-         rehearsal->table_id && strcmp(rehearsal->table_id, run->table.id) == 0 && i < rehearsal->shape.schema.count;
+static void take_shape_over(const Rehearsal *rehearsal, LoadRun *run) {
+    TableShape *shape = &run->session.table.shape;
+    for (size_t i = 0; rehearsal->table_id && strcmp(rehearsal->table_id, run->session.table.id) == 0 &&
+                       i < rehearsal->shape.schema.count;
          i++) {
         const Field *field = &rehearsal->shape.schema.fields[i];
         size_t index = schema_find(&shape->schema, field->name);
@@ -148,22 +158,23 @@ static void take_shape_over(Run *run) {
     }
 }
 
-static void note_outcome(Run *run, const Draft *draft, LoadReport *report) {
+static void note_outcome(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft, LoadReport *report) {
     const Tally *tally = &run->journal.committed;
-    keep_changes(run, draft);
+    keep_changes(rehearsal, run, draft);
     if (tally->rows)
-        pass_shape_on(run, draft);
-    if (run->settings.disposition == WRITE_TRUNCATE && run->table.has_rows)
-        run->request->rehearsal->erases = run->address.names_partition ? "partition" : "table";
+        pass_shape_on(rehearsal, run, draft);
+    if (run->settings.disposition == WRITE_TRUNCATE && run->session.table.has_rows)
+        rehearsal->erases = run->session.address.names_partition ? "partition" : "table";
     report->deleted_sources = run->settings.delete_source_files ? tally->files - tally->kept_sources.count : 0;
 }
 
-bool rehearse_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
-    Survey survey = {.run = run};
+/* What would have been committed, and what fails, goes to the journal. */
+static bool survey_plan(Rehearsal *rehearsal, LoadRun *run, Plan *plan, LoadReport *report, Error *error) {
+    Survey survey = {.run = run, .rehearsal = rehearsal};
     if (plan_is_exhausted(plan))
         return true;
-    take_shape_over(run);
-    bool ok = draft_start(&survey.settled, run, plan->reloadable == run->table.loaded_files, error);
+    take_shape_over(rehearsal, run);
+    bool ok = draft_start(&survey.settled, run, plan_can_reload_all(plan, run), error);
     while (ok && !plan_is_exhausted(plan)) {
         ok = plan_next_group(plan, run, &survey.group, error) && survey_group(&survey, plan_is_exhausted(plan), error);
         group_free(&survey.group);
@@ -176,16 +187,33 @@ bool rehearse_plan(Run *run, Plan *plan, LoadReport *report, Error *error) {
     ok = ok && (!tally->rows || (draft_check_column_types(&survey.settled, error) &&
                                  settings_check_merge_keys(&run->settings, &survey.settled.shape.schema, error)));
     if (ok && tally->files)
-        note_outcome(run, &survey.settled, report);
+        note_outcome(rehearsal, run, &survey.settled, report);
     draft_free(&survey.draft);
     draft_free(&survey.settled);
     return ok;
 }
 
-void rehearsal_keep_failures(Rehearsal *rehearsal, const Journal *journal) {
+static void keep_failures(Rehearsal *rehearsal, const Journal *journal) {
     for (size_t i = 0; i < journal->shown_count; i++)
         json_array_append_new(rehearsal->failures, json_pack("{so so*}", "message", tree_string(journal->shown[i][0]),
                                                              "remedy", tree_string(journal->shown[i][1])));
+}
+
+static bool survey_period(LoadRun *run, LoadReport *report, void *context, Error *error) {
+    Rehearsal *rehearsal = context;
+    Plan plan = {0};
+    bool ok = source_list(&run->source, error) && session_open(&run->session, ACCESS_READ, error) &&
+              plan_make(&plan, run, error);
+    if (ok)
+        run_start_plan(run, &plan, report);
+    ok = ok && survey_plan(rehearsal, run, &plan, report, error) && removals_foresee(&plan.removals, run, error);
+    report->removed_files = plan.removals.removed;
+    plan_free(&plan);
+    rehearsal->requests = run->source.requests;
+    keep_failures(rehearsal, &run->journal);
+    if (ok)
+        run_log_if_nothing_new(run);
+    return ok;
 }
 
 static json_t *describe(const Rehearsal *rehearsal, const LoadReport *report, int64_t elapsed) {
@@ -207,11 +235,13 @@ static json_t *describe(const Rehearsal *rehearsal, const LoadReport *report, in
 
 bool rehearsal_run(const LoadRequest *request, size_t most_rejects, json_t **report, Error *error) {
     Rehearsal rehearsal = {most_rejects, .changes = json_array(), .rejects = json_array(), .failures = json_array()};
-    LoadRequest dry = *request;
-    dry.rehearsal = &rehearsal;
-    LoadReport counts;
+    LoadRun run;
+    run_init(&run, request);
+    run.journal.is_dry = true;
+    LoadReport counts = {0};
     int64_t started = clock_steady();
-    bool ok = load_run(&dry, &counts, error);
+    bool ok = run_prepare(&run, error) && run_each_period(&run, survey_period, &rehearsal, &counts, error);
+    run_close(&run);
     *report = ok ? describe(&rehearsal, &counts, clock_steady() - started) : NULL;
     free(rehearsal.table_id);
     schema_free(&rehearsal.shape.schema);

@@ -42,7 +42,7 @@ static bool is_one_line(Text raw) {
 }
 
 static bool is_cut_short(const RejectReading *reading, const RejectEntry *reject) {
-    size_t longest = reading->run->destination->driver->dialect->longest_raw;
+    size_t longest = reading->run->session.destination->driver->dialect->longest_raw;
     return longest && MAX(reject->raw.size, reject->layout.size) >= longest;
 }
 

@@ -7,7 +7,7 @@
 
 /* The caller fills in the first two, and frees the target. */
 typedef struct RejectReading {
-    const Run *run;
+    const LoadRun *run;
     Target target;
     Findings findings;
     Buffer column, reason; /* why the first bad record of the latest reading is so */

@@ -17,62 +17,61 @@ json_t *stored_reject_to_json(const StoredReject *reject, const char *column, co
 }
 
 bool reject_walk_covers(const RejectWalk *walk, const StoredReject *reject, bool *covers, Error *error) {
-    const Selector *selector = &walk->run.selector;
+    const Selector *selector = &walk->source->selector;
     Object object = {.key = reject->entry.key, .modified = reject->modified};
     Selection selection = SELECTED;
-    bool ok = !walk->has_source || selector_judge(selector, &object, &selection, error);
-    *covers = selection == SELECTED && (!walk->has_source || strcmp(reject->bucket, selector->store.bucket) == 0);
+    bool ok = !walk->session->source || selector_judge(selector, &object, &selection, error);
+    *covers = selection == SELECTED && (!walk->session->source || strcmp(reject->bucket, selector->store.bucket) == 0);
     return ok;
 }
 
 static bool read_page(RejectWalk *walk, Error *error) {
-    Run *run = &walk->run;
-    if (!run_read_table(run, error))
+    TableSession *session = walk->session;
+    if (!session_read_table(session, error))
         return false;
-    if (run->table.exists && !run->table.was_dropped)
-        return ledger_of(run->destination)
-            ->read_rejects(run->destination, run->table.id, walk->file_id, walk->row, &walk->page, error);
+    if (session->table.exists && !session->table.was_dropped)
+        return ledger_of(session->destination)
+            ->read_rejects(session->destination, session->table.id, walk->file_id, walk->row, &walk->page, error);
     reject_page_free(&walk->page);
     return true;
 }
 
 static bool walk_table(RejectWalk *walk, const char *table_id, TakePage *take_page, void *context, Error *error) {
     const RejectPage *page = &walk->page;
-    table_address_turn(&walk->run.address, table_id);
+    table_address_turn(&walk->session->address, table_id);
     for (walk->file_id = walk->row = 0; read_page(walk, error);) {
         if (!page->count)
             return !walk->end_table || walk->end_table(context, error);
         if (take_page(context, error)) {
             walk->file_id = page->rejects[page->count - 1].entry.file_id;
             walk->row = page->rejects[page->count - 1].entry.row;
-        } else if (!run_await_turn(&walk->run, error)) {
+        } else if (!session_await_turn(walk->session, error)) {
             break;
         }
     }
     return false;
 }
 
-bool rejects_walk(RejectWalk *walk, DestinationAccess access, TakePage *take_page, void *context, Error *error) {
-    Run *run = &walk->run;
-    const Params *params = run->request->params;
-    walk->has_source = params->values[PARAM_DATA_PATH] || params->values[PARAM_BUCKET];
-    if ((walk->has_source && !(run_select(run, error) && selector_span_all_times(&run->selector, params, error))) ||
-        !run_name_table(run, error) || !run_open_destination(run, access, error) || !run_read_table(run, error))
+bool rejects_walk(RejectWalk *walk, const LoadRequest *request, DestinationAccess access, TakePage *take_page,
+                  void *context, Error *error) {
+    TableSession *session = walk->session;
+    bool has_source = request->params->values[PARAM_DATA_PATH] || request->params->values[PARAM_BUCKET];
+    session->source = has_source ? walk->source : NULL;
+    if (has_source && !(source_select(walk->source, request, error) && source_span_all_times(walk->source, error)))
         return false;
-    if (!run->table.exists && !run->address.name_template)
-        return FAIL(error, ERROR_NOT_FOUND, "There is no table %s.", run->table.id);
-    LedgerScope scope = run_scope(run);
+    if (!session_init(session, request, error) || !session_open(session, access, error) ||
+        !session_read_table(session, error))
+        return false;
+    if (!session->table.exists && !session->address.name_template)
+        return FAIL(error, ERROR_NOT_FOUND, "There is no table %s.", session->table.id);
+    LedgerScope scope = session_scope(session);
     Buffer tables = {0};
-    bool ok = ledger_of(run->destination)->list_tables_with_rejects(run->destination, &scope, &tables, error);
+    bool ok = ledger_of(session->destination)->list_tables_with_rejects(session->destination, &scope, &tables, error);
     for (size_t at = 0; ok && at < tables.size; at += strlen(tables.data + at) + 1)
         ok = walk_table(walk, tables.data + at, take_page, context, error);
     buffer_free(&tables);
-    return ok;
-}
-
-void reject_walk_free(RejectWalk *walk) {
     reject_page_free(&walk->page);
-    run_close(&walk->run);
+    return ok;
 }
 
 typedef struct Lister {
@@ -97,8 +96,11 @@ static bool list_page(void *context, Error *error) {
 
 bool rejects_list(const LoadRequest *request, bool (*visit)(void *context, const json_t *reject, Error *error),
                   void *context, Error *error) {
-    Lister lister = {.walk.run.request = request, .visit = visit, .context = context};
-    bool ok = rejects_walk(&lister.walk, ACCESS_READ, list_page, &lister, error);
-    reject_walk_free(&lister.walk);
+    Source source = {0};
+    TableSession session = {0};
+    Lister lister = {.walk = {&source, &session}, .visit = visit, .context = context};
+    bool ok = rejects_walk(&lister.walk, request, ACCESS_READ, list_page, &lister, error);
+    session_close(&session);
+    source_close(&source);
     return ok;
 }

@@ -5,23 +5,24 @@
 #include <jansson.h>
 
 #include "dest/ledger.h"
-#include "load/run.h"
+#include "load/session.h"
 
-/* Start from the run's request. If that has a source, only its objects count. */
+/* Start from the first two members, which are zeroed parts that it borrows and makes ready. If the request has a
+ * source, only its objects count. */
 typedef struct RejectWalk {
-    Run run; /* its table's state is from before the page was read, so a commit on it finds the rejects still there */
+    Source *source;
+    TableSession *session; /* its table's state is from before the page was read, so a commit on it finds the rejects
+                              still there */
     RejectPage page;
-    bool has_source;
     bool (*end_table)(void *context, Error *error); /* after its last page; may be NULL */
     int64_t file_id, row;                           /* of the last reject before the page */
 } RejectWalk;
 
 typedef bool TakePage(void *context, Error *error);
 
-/* After a conflict the page is read and taken anew. The caller frees the walk either way. */
-MUST_CHECK bool rejects_walk(RejectWalk *walk, DestinationAccess access, TakePage *take_page, void *context,
-                             Error *error);
-void reject_walk_free(RejectWalk *walk);
+/* After a conflict the page is read and taken anew.  */
+MUST_CHECK bool rejects_walk(RejectWalk *walk, const LoadRequest *request, DestinationAccess access,
+                             TakePage *take_page, void *context, Error *error);
 
 MUST_CHECK bool reject_walk_covers(const RejectWalk *walk, const StoredReject *reject, bool *covers, Error *error);
 

@@ -25,11 +25,11 @@ static bool keep_due(void *context, const Miscount *origin, const FileEntry *ent
            sorter_add(due->ids, (Text){(const char *)&entry->id, sizeof entry->id}, error);
 }
 
-static bool read_due(Due *due, const Run *run, const LedgerScope *scope, Error *error) {
+static bool read_due(Due *due, const LoadRun *run, const LedgerScope *scope, Error *error) {
     due->repairs = sorter_new(SORTER_MEMORY);
     due->ids = sorter_new(SORTER_MEMORY);
-    return ledger_of(run->destination)
-        ->scan_due(run->destination, scope, due->reason, &(DueSink){keep_due, due}, error);
+    return ledger_of(run->session.destination)
+        ->scan_due(run->session.destination, scope, due->reason, &(DueSink){keep_due, due}, error);
 }
 
 static void free_due(Due *due) {
@@ -39,8 +39,8 @@ static void free_due(Due *due) {
 }
 
 /* Those that were loaded again have new entries, so this only bears on the others. */
-static bool give_up(const Run *run, const Due *due, Error *error) {
-    MarkBatch marker = {run->destination, .mark = {MARK_LOST, .reload = due->reason}};
+static bool give_up(const LoadRun *run, const Due *due, Error *error) {
+    MarkBatch marker = {run->session.destination, .mark = {MARK_LOST, .reload = due->reason}};
     Text record = {0};
     bool ok = sorter_rewind(due->ids, error);
     while (ok && (ok = sorter_next(due->ids, &record, error)) && record.data) {
@@ -52,7 +52,7 @@ static bool give_up(const Run *run, const Due *due, Error *error) {
 }
 
 /* Each is read with the settings of its own load. `path` takes the place of the run's source, unless it is NULL. */
-static bool repair_due(const Run *run, Due *due, const char *path, Error *error) {
+static bool repair_due(const LoadRun *run, Due *due, const char *path, Error *error) {
     Params source = {0};
     memcpy(source.values, run->request->params->values, PARAM_SCHEMA * sizeof *source.values);
     if (path) {
@@ -66,7 +66,7 @@ static bool repair_due(const Run *run, Due *due, const char *path, Error *error)
     return repairs_make(due->repairs, &request, &due->repaired, error);
 }
 
-static bool merge_again(const Run *run, Due *due, Error *error) {
+static bool merge_again(const LoadRun *run, Due *due, Error *error) {
     const Log *log = run->request->log;
     log_printf(log, LOG_INFO, "Merging %s object%s again, for the keys that deleted objects had taken.",
                figure_count(due->count).text, plural(due->count));
@@ -82,12 +82,12 @@ static bool merge_again(const Run *run, Due *due, Error *error) {
     return give_up(run, due, error);
 }
 
-bool reload_for_merge(Run *run, Error *error) {
+bool reload_for_merge(LoadRun *run, Error *error) {
     Due due = {.reason = RELOAD_FOR_MERGE};
     Selector selector;
-    bool ok = selector_init(&selector, run->request->params, run->time, error) &&
+    bool ok = selector_init(&selector, run->request->params, run->session.time, error) &&
               selector_span_all_times(&selector, run->request->params, error);
-    LedgerScope scope = run_scope(run);
+    LedgerScope scope = session_scope(&run->session);
     scope.prefix = selector.prefix;
     ok = ok && read_due(&due, run, &scope, error) && (!due.count || merge_again(run, &due, error));
     selector_free(&selector);
@@ -96,21 +96,21 @@ bool reload_for_merge(Run *run, Error *error) {
 }
 
 /* Another run may have loaded them meanwhile, so the ledger says how many are left. */
-static bool check_none_lost(const Run *run, const LedgerScope *scope, Error *error) {
+static bool check_none_lost(const LoadRun *run, const LedgerScope *scope, Error *error) {
     Due left = {.reason = RELOAD_FOR_SPELLING};
     bool ok = read_due(&left, run, scope, error);
     if (ok && left.count && (ok = give_up(run, &left, error))) {
         error_set(
             error, ERROR_TABLE,
             "%s object%s left the store before being loaded again, so some text in %s is not spelled as it was there.",
-            figure_count(left.count).text, plural(left.count), run->table.id);
+            figure_count(left.count).text, plural(left.count), run->session.table.id);
         ok = ADVISE(error, "The values are the same, as 1.1 is for 1.10. In _dray.files their reload_state is lost.");
     }
     free_due(&left);
     return ok;
 }
 
-static bool respell(const Run *run, Due *due, const LedgerScope *scope, Error *error) {
+static bool respell(const LoadRun *run, Due *due, const LedgerScope *scope, Error *error) {
     log_printf(run->request->log, LOG_INFO, "Loading %s object%s again, so that text keeps its own spelling.",
                figure_count(due->count).text, plural(due->count));
     char *everything = *due->bucket ? string_printf("s3://%s/", due->bucket) : string_copy("/");
@@ -122,11 +122,11 @@ static bool respell(const Run *run, Due *due, const LedgerScope *scope, Error *e
     return ok && (due->repaired.files >= due->count || check_none_lost(run, scope, error));
 }
 
-bool reload_for_spelling(Run *run, Error *error) {
-    if (!run->table.files_to_reload)
+bool reload_for_spelling(LoadRun *run, Error *error) {
+    if (!run->session.table.files_to_reload)
         return true;
     Due due = {.reason = RELOAD_FOR_SPELLING};
-    LedgerScope scope = run_scope(run);
+    LedgerScope scope = session_scope(&run->session);
     scope.prefix = "";
     scope.keys = NULL;
     bool ok = read_due(&due, run, &scope, error) && (!due.count || respell(run, &due, &scope, error));

@@ -6,7 +6,7 @@
 
 /* Those that had lost keys to an object whose rows have gone, so that they win those back. They may be of any period of
  * the run's source. */
-MUST_CHECK bool reload_for_merge(Run *run, Error *error);
+MUST_CHECK bool reload_for_merge(LoadRun *run, Error *error);
 
 /* Those that have values in a column which has become text: see spelling.h. The run need not have a source. */
-MUST_CHECK bool reload_for_spelling(Run *run, Error *error);
+MUST_CHECK bool reload_for_spelling(LoadRun *run, Error *error);

@@ -49,27 +49,28 @@ bool repairs_add(Sorter *repairs, const Miscount *miscount, const Object *object
     return ok;
 }
 
-static bool prepare(Run *run, const Miscount *origin, const Params *given, Params *params, Error *error) {
-    if (!run_select(run, error) || !selector_span_all_times(&run->selector, given, error) ||
-        !run_name_table(run, error))
+static bool prepare(LoadRun *run, const Miscount *origin, const Params *given, Params *params, Error *error) {
+    if (!source_select(&run->source, run->request, error) || !source_span_all_times(&run->source, error) ||
+        !session_init(&run->session, run->request, error))
         return false;
-    table_address_turn(&run->address, origin->table_id);
-    if (!run_open_store(run, error) || !run_open_destination(run, ACCESS_LOAD, error) || !run_read_table(run, error))
+    table_address_turn(&run->session.address, origin->table_id);
+    if (!source_open_store(&run->source, error) || !session_open(&run->session, ACCESS_LOAD, error) ||
+        !session_read_table(&run->session, error))
         return false;
-    run->inventory.store = run->store;
-    run->address.names_partition = true;
-    run->address.partitioning = run->table.shape.partitioning;
-    run->address.partition_time = origin->partition_time;
+    run->source.inventory.store = run->source.store;
+    run->session.address.names_partition = true;
+    run->session.address.partitioning = run->session.table.shape.partitioning;
+    run->session.address.partition_time = origin->partition_time;
     return run_recall_settings(run, origin->run_id, origin->settings, given, params, error);
 }
 
 static bool reload(void *context, Error *error) {
-    Run *run = context;
+    LoadRun *run = context;
     Plan plan = {0};
-    bool ok = true;
-    for (Step step = STEP_REPLAN; ok && (step == STEP_REPLAN || !plan_is_exhausted(&plan));)
-        ok = (step != STEP_REPLAN || plan_make(&plan, run, error)) &&
-             (plan_is_exhausted(&plan) ? (step = STEP_DONE, true) : commit_next(run, &plan, &step, error));
+    Step step;
+    bool ok = plan_make_repair(&plan, run, error);
+    while (ok && !plan_is_exhausted(&plan))
+        ok = commit_next(run, &plan, &step, error);
     plan_free(&plan);
     return ok;
 }
@@ -86,12 +87,15 @@ static bool repair_alike(Sorter *repairs, Text *next, const LoadRequest *audited
     request.run_id = origin.run_id;
     request.run_time = origin.run_time;
     request.limits.group_files = FILES_PER_COMMIT;
-    Run run = {.request = &request, .is_repair = true, .inventory.objects = sorter_new(SORTER_MEMORY)};
+    LoadRun run;
+    run_init(&run, &request);
+    run.source.inventory.objects = sorter_new(SORTER_MEMORY);
     bool ok = true;
     while (ok && next->data && next->size > shared && memcmp(next->data, first.data, shared) == 0)
-        ok = sorter_add(run.inventory.objects, text_after(*next, shared), error) && sorter_next(repairs, next, error);
+        ok = sorter_add(run.source.inventory.objects, text_after(*next, shared), error) &&
+             sorter_next(repairs, next, error);
     ok = ok && prepare(&run, &origin, audited->params, &params, error) &&
-         run_outlast_conflicts(&run, reload, &run, error);
+         session_retry(&run.session, reload, &run, error);
     repaired->files += run.journal.committed.files;
     repaired->failures += journal_failure_count(&run.journal) - run.journal.failures[FILE_GONE];
     if (journal_failure_count(&run.journal) == run.journal.failures[FILE_GONE])

@@ -4,18 +4,19 @@
 #include "dest/ledger.h"
 
 /* The entries whose objects have been read again in this transaction. */
-static FileSelection select_repaired(const Run *run, const Transaction *transaction, const Group *group, int64_t *ids) {
+static FileSelection select_repaired(const LoadRun *run, const Transaction *transaction, const Group *group,
+                                     int64_t *ids) {
     size_t count = 0;
     for (const Member *member = group->members; member < group->members + group->count; member++)
         if (member->repairs.id && member->state == FILE_LOADED &&
-            run_lane(run, member->lane) == transaction->destination)
+            session_lane(&run->session, member->lane) == transaction->destination)
             ids[count++] = member->repairs.id;
     return (FileSelection){FILES_WITH_IDS, .ids = ids, .id_count = count};
 }
 
 /* What goes comes first, so that no new row loses a merge to it. */
-bool publish_replacing(const Run *run, Transaction *transaction, const Group *group, bool has_rows, Removals *removals,
-                       Error *error) {
+bool publish_replacing(const LoadRun *run, Transaction *transaction, const Group *group, bool has_rows,
+                       Removals *removals, Error *error) {
     bool merges = transaction->commit.merge_keys && has_rows;
     if (merges && !settings_check_merge_keys(&run->settings, &transaction->commit.after->schema, error))
         return false;

@@ -5,7 +5,8 @@
 #include "load/commit.h"
 #include "load/group.h"
 #include "load/mirror.h"
+#include "load/run.h"
 
 /* As commit_publish. `removals` may be NULL. */
-MUST_CHECK bool publish_replacing(const Run *run, Transaction *transaction, const Group *group, bool has_rows,
+MUST_CHECK bool publish_replacing(const LoadRun *run, Transaction *transaction, const Group *group, bool has_rows,
                                   Removals *removals, Error *error);

@@ -9,6 +9,7 @@
 #include "load/reload.h"
 
 typedef struct Replay {
+    LoadRun run;
     RejectWalk walk;
     size_t most_listed;
     uint64_t remaining;
@@ -125,7 +126,7 @@ static bool survey_page(Replay *replay, Error *error) {
     replay->next = replay->single_until = replay->replayable = 0;
     bool ok = true;
     while (ok && take_rejects(replay, false, survey.batch.row_limit)) {
-        ok = cancel_check(replay->walk.run.request->cancel, error) && survey_taken(replay, &survey, error);
+        ok = cancel_check(replay->run.request->cancel, error) && survey_taken(replay, &survey, error);
         if (MIN(replay->replayable, replay->next - replay->replayable) >= MAX_NAMED_REJECTS)
             page->count = replay->next;
     }
@@ -176,7 +177,7 @@ static bool next_rows(void *context, Batch *batch, Error *error) {
 }
 
 static bool commit_page(Replay *replay, Error *error) {
-    Run *run = &replay->walk.run;
+    LoadRun *run = &replay->run;
     const TableShape *shape = &replay->draft.shape;
     Commit *commit = &replay->transaction.commit;
     replay->next = replay->single_until = 0;
@@ -185,12 +186,12 @@ static bool commit_page(Replay *replay, Error *error) {
     schema_assign(&columns, &shape->schema);
     table_add_own_columns(shape, &columns);
     bool ok = settings_check_merge_keys(&run->settings, &shape->schema, error) &&
-              commit_begin(run, shape, ERASE_NOTHING, &replay->transaction, error) &&
-              run->destination->driver->stage(run->destination, commit, STAGE_ROWS,
-                                              &(BatchReader){&columns, 1, next_rows, replay}, error);
+              commit_begin(&run->session, shape, ERASE_NOTHING, &replay->transaction, error) &&
+              run->session.destination->driver->stage(run->session.destination, commit, STAGE_ROWS,
+                                                      &(BatchReader){&columns, 1, next_rows, replay}, error);
     Change settling = {CHANGE_REPLAY, .page = &replay->walk.page};
     ok = ok && (!replay->tally.rows || commit_publish(&replay->transaction, &settling, 1, error));
-    commit_abandon(run);
+    commit_abandon(&run->session);
     if (ok && replay->tally.rows)
         draft_log_changes(&replay->draft);
     schema_free(&columns);
@@ -200,13 +201,14 @@ static bool commit_page(Replay *replay, Error *error) {
 
 static bool replay_page(void *context, Error *error) {
     Replay *replay = context;
-    Run *run = &replay->walk.run;
+    LoadRun *run = &replay->run;
     const RejectPage *page = &replay->walk.page;
     uint64_t remaining = replay->remaining;
     replay->tally = (Tally){0};
     bool ok = run_recall_settings(run, page->run_id, page->settings, run->request->params, &replay->params, error) &&
-              plan_check_columns(run, error) && draft_start(&replay->draft, run, false, error) &&
-              survey_page(replay, error) && (!replay->replayable || commit_page(replay, error));
+              plan_check_columns(&run->session.table, run->settings.lineage, error) &&
+              draft_start(&replay->draft, run, false, error) && survey_page(replay, error) &&
+              (!replay->replayable || commit_page(replay, error));
     if (ok)
         tally_add(&run->journal.committed, &replay->tally);
     for (; !ok && replay->remaining > remaining; replay->remaining--)
@@ -217,23 +219,25 @@ static bool replay_page(void *context, Error *error) {
 
 /* A column that has become text is to have its values as the objects spell them. */
 static bool end_table(void *context, Error *error) {
-    Run *run = &((Replay *)context)->walk.run;
+    LoadRun *run = &((Replay *)context)->run;
     return !run->journal.committed.rows || reload_for_spelling(run, error);
 }
 
 bool replay_run(const LoadRequest *request, size_t most_listed, json_t **report, Error *error) {
-    Replay replay = {
-        .walk = {.run.request = request, .end_table = end_table}, .most_listed = most_listed, .listed = json_array()};
-    replay.reading.run = &replay.walk.run;
-    bool ok = rejects_walk(&replay.walk, ACCESS_LOAD, replay_page, &replay, error);
-    const Journal *journal = &replay.walk.run.journal;
+    Replay replay = {.walk = {&replay.run.source, &replay.run.session, .end_table = end_table},
+                     .most_listed = most_listed,
+                     .listed = json_array()};
+    run_init(&replay.run, request);
+    replay.reading.run = &replay.run;
+    bool ok = rejects_walk(&replay.walk, request, ACCESS_LOAD, replay_page, &replay, error);
+    const Journal *journal = &replay.run.journal;
     journal_log(journal, request->log, "", false);
     *report = ok ? json_pack("{sI sI sO}", "replayed", (json_int_t)journal->committed.rows, "remaining",
                              (json_int_t)replay.remaining, "rejects", replay.listed)
                  : NULL;
     json_decref(replay.listed);
     reject_reading_free(&replay.reading);
-    reject_walk_free(&replay.walk);
+    run_close(&replay.run);
     params_free(&replay.params);
     return ok;
 }

@@ -1,141 +1,163 @@
 #include "load/run.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
+#include "load/plan.h"
 #include "load/shard.h"
 
-/* A conflict means that another run is making progress, so the limit is only a guard. */
-#define MAX_CONFLICTS 10000
-#define CONFLICT_PAUSE (20 * MICROS_PER_MILLISECOND)
-
-bool run_name_table(Run *run, Error *error) {
-    const LoadRequest *request = run->request;
-    const char *table = request->params->values[PARAM_TABLE_TEMPLATE];
-    run->id = uuid_new();
-    run->time = request->run_time;
-    if (request->run_id)
-        snprintf(run->id.text, sizeof run->id.text, "%s", request->run_id);
-    if (!table || !request->dataset) {
-        error_set(error, ERROR_USAGE, "There is no table.");
-        return ADVISE(error, "Name one with its dataset, like sales.orders.");
-    }
-    return destination_check_url(request->destination_url, error) &&
-           (table_address_init(&run->address, request->dataset, table, request->run_time, error) ||
-            BLAME_PARAMETER(error, PARAM_TABLE_TEMPLATE));
+void run_init(LoadRun *run, const LoadRequest *request) {
+    *run = (LoadRun){.request = request, .session = {&run->source, &run->settings}};
 }
 
-bool run_select(Run *run, Error *error) {
-    bool ok = selector_init(&run->selector, run->request->params, run->request->run_time, error);
-    run->selector.shard = run->request->shard;
-    run->selector.store.external_id = run->request->external_id;
-    run->selector.store.cancel = run->request->cancel;
-    run->selector.store.requests = &run->requests;
-    run->selector.store.log = run->request->log;
-    return ok && periods_find(&run->periods, run->request->params, run->request->run_time, error);
-}
-
-bool run_enter_period(Run *run, size_t index, Error *error) {
-    const LoadRequest *request = run->request;
-    run->time = run->periods.times[index];
-    table_state_free(&run->table);
-    table_address_free(&run->address);
-    run->has_ledger_template = false;
-    return selector_move(&run->selector, request->params, run->time, error) &&
-           (!request->dataset || table_address_init(&run->address, request->dataset,
-                                                    request->params->values[PARAM_TABLE_TEMPLATE], run->time, error));
-}
-
-bool run_open_store(Run *run, Error *error) {
-    return run->store || store_open(&run->selector.store, &run->store, error);
-}
-
-bool run_list(Run *run, Error *error) {
-    const LoadRequest *request = run->request;
-    return run_open_store(run, error) &&
-           (request->announced
-                ? inventory_take_keys(&run->inventory, run->store, &run->selector, *request->announced, error)
-                : inventory_take(&run->inventory, run->store, &run->selector, run->left_out, request->progress, error));
-}
-
-/* One id may serve for loads into several tables. PostgreSQL keeps 63 bytes of it. */
-static void name_holder(Run *run) {
-    const LoadRequest *request = run->request;
-    const char *template = request->params ? request->params->values[PARAM_TABLE_TEMPLATE] : NULL;
-    char *table = string_printf("%s.%s", request->dataset ? request->dataset : "", template ? template : "");
-    snprintf(run->holder, sizeof run->holder, "dray %.36s %d/%d %08x", request->run_id, (int)request->shard.index,
-             (int)MAX(request->shard.count, 1), (unsigned)shard_hash(table));
-    free(table);
-}
-
-static bool open_once(Run *run, DestinationAccess access, Destination **destination, Error *error) {
-    const LoadRequest *request = run->request;
-    if (*destination)
-        return true;
-    if (request->run_id)
-        name_holder(run);
-    DestinationOptions options = {request->destination_url,
-                                  access == ACCESS_READ && request->is_served ? ACCESS_SERVE : access, request->cancel,
-                                  request->log, request->run_id ? run->holder : NULL};
-    if (!destination_open(&options, destination, error))
-        return false;
-    (*destination)->shard = request->shard;
-    return true;
-}
-
-bool run_open_destination(Run *run, DestinationAccess access, Error *error) {
-    run->may_write = access == ACCESS_LOAD;
-    return open_once(run, access, &run->destination, error);
-}
-
-bool run_open_lane(Run *run, size_t lane, Error *error) {
-    return open_once(run, ACCESS_LOAD, &run->more_connections[lane - 1], error);
-}
-
-bool run_read_table(Run *run, Error *error) {
-    if (!run->destination->driver->read_state(run->destination, run->address.name, &run->table, error))
-        return false;
-    table_state_hide_reset(&run->table);
-    if (!run->has_ledger_template && !identify_template(&run->address, run->destination, run->may_write, error))
-        return false;
-    run->has_ledger_template = true;
-    if (!run->store || !run->store->address || run->store_identity.is_known)
-        return true;
-    LedgerScope scope = run_scope(run);
-    return identify_store(&run->store_identity, run->store->address, run->request->params, run->destination, &scope,
-                          run->may_write, error);
-}
-
-void run_close(Run *run) {
-    for (size_t lane = 0; lane < MOST_LANES; lane++)
-        destination_close(run_lane(run, lane));
-    store_close(run->store);
-    free(run->store_identity.address);
+void run_close(LoadRun *run) {
+    session_close(&run->session);
+    source_close(&run->source);
     journal_free(&run->journal);
-    table_state_free(&run->table);
-    inventory_free(&run->inventory);
-    table_address_free(&run->address);
-    selector_free(&run->selector);
-    periods_free(&run->periods);
     settings_free(&run->settings);
 }
 
-LedgerScope run_scope(const Run *run) {
-    return (LedgerScope){&run->table,
-                         run->address.name_template,
-                         run->selector.store.bucket,
-                         run->selector.prefix ? run->selector.prefix : "",
-                         run->request->announced,
-                         run->store_identity.address};
+static bool check_request(const LoadRun *run, Error *error) {
+    if (!ledger_check_dataset(run->session.address.name.dataset, error))
+        return false;
+    if (run->session.address.names_partition && !run->settings.lineage)
+        return FAIL_PARAMETER(error, PARAM_LINEAGE,
+                              "A $ partition needs lineage, which holds each row's _PARTITIONTIME.");
+    if (run->settings.disposition == WRITE_TRUNCATE &&
+        !periods_check_apart(run->request->params, run->request->run_time, error))
+        return false;
+    const char *url = run->request->destination_url;
+    return destination_check_name(url, run->session.address.name, error) &&
+           destination_check_columns(url, &run->settings.schema, error) &&
+           destination_check_columns(url, &run->settings.column_types, error) &&
+           (!run->settings.schema.count || run->settings.evolution > EVOLUTION_NONE ||
+            settings_check_merge_keys(&run->settings, &run->settings.schema, error));
 }
 
-bool run_await_turn(Run *run, Error *error) {
-    run->conflicts++;
-    return error->class == ERROR_CONFLICT && run->conflicts <= MAX_CONFLICTS &&
-           cancel_sleep(run->request->cancel, MIN(run->conflicts * CONFLICT_PAUSE, MICROS_PER_SECOND), error);
+bool run_prepare(LoadRun *run, Error *error) {
+    const LoadRequest *request = run->request;
+    return source_select(&run->source, request, error) && session_init(&run->session, request, error) &&
+           settings_init(&run->settings, request->params, error) &&
+           shard_divide(request->shard, &run->settings, error) && check_request(run, error) &&
+           source_open_store(&run->source, error);
 }
 
-bool run_outlast_conflicts(Run *run, bool (*attempt)(void *context, Error *error), void *context, Error *error) {
-    while (!attempt(context, error))
-        if (!run_await_turn(run, error))
+void run_start_plan(LoadRun *run, const Plan *plan, LoadReport *counts) {
+    const Tally *committed = &run->journal.committed;
+    counts->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
+    counts->skipped = plan->skipped;
+    counts->held_back = 0;
+    if (!run->request->shard.count)
+        run->bad_records = MAX(run->bad_records, run->session.table.shape.bad_records);
+    Progress *progress = run->request->progress;
+    progress->files = run->earlier.files + committed->files;
+    progress->bytes = run->earlier.bytes + committed->bytes;
+    progress->total_files = progress->files + plan->files;
+    progress->total_bytes = progress->bytes + plan->bytes;
+}
+
+static bool is_own_period(const LoadRun *run) {
+    return run->session.time == run->source.periods.times[run->source.periods.count - 1];
+}
+
+void run_log_if_nothing_new(const LoadRun *run) {
+    if (!is_own_period(run) || run->journal.committed.files || journal_failure_count(&run->journal))
+        return;
+    char *message =
+        string_printf("No new files found matching URI %s%s", run->source.selector.root, run->source.selector.pattern);
+    Buffer hint = {0};
+    if (!run->source.inventory.counts[SELECTED] && !run->source.inventory.counts[LEFT_TO_SIBLING] &&
+        !run->request->announced)
+        inventory_explain(&run->source.inventory, &run->source.selector, &hint);
+    log_with_remedy(run->request->log, hint.size ? LOG_WARNING : LOG_INFO, message, buffer_string(&hint));
+    buffer_free(&hint);
+    free(message);
+}
+
+/* Periods that share a prefix list the same objects, of which those that an earlier one left out are counted already.
+ */
+static void count_left_out(const LoadRun *run, bool is_listed_again, LoadReport *report) {
+    const uint64_t *listed = run->source.inventory.counts;
+    if (is_listed_again)
+        report->filtered_out -= MIN(report->filtered_out, listed[SELECTED] + listed[LEFT_AS_MARKER]);
+    else
+        report->filtered_out += listed[LEFT_BY_PATTERN] + listed[LEFT_BY_REGEX] + listed[LEFT_BY_DATE];
+    report->filtered_out += listed[LEFT_AS_LINK];
+    report->markers += listed[LEFT_AS_MARKER];
+}
+
+static void add_to_report(const Journal *journal, const LoadReport *period, LoadReport *report) {
+    report->files += journal->committed.files;
+    report->rows += journal->committed.rows;
+    report->bytes += journal->committed.bytes;
+    report->empty_files += journal->committed.empty_files;
+    report->bad_records += journal->committed.bad_records.count;
+    report->set_aside += journal->failures[FILE_SET_ASIDE];
+    report->archived += journal->failures[FILE_ARCHIVED];
+    report->unreadable += journal->failures[FILE_UNREADABLE];
+    report->changing += journal->failures[FILE_GONE];
+    report->deleted_sources += period->deleted_sources;
+    report->removed_files += period->removed_files;
+    report->already_loaded += period->already_loaded;
+    report->skipped += period->skipped;
+    report->held_back += period->held_back;
+    report->handed_files += period->handed_files;
+    report->handed_bytes += period->handed_bytes;
+}
+
+static void add_period(const LoadRun *run, const LoadReport *period, bool is_listed_again, LoadReport *report) {
+    count_left_out(run, is_listed_again, report);
+    add_to_report(&run->journal, period, report);
+    report->latest_modified = MAX(report->latest_modified, run->source.inventory.latest_modified);
+}
+
+static void name_table(const LoadRun *run, LoadReport *report) {
+    snprintf(report->table, sizeof report->table, "%s.%s", run->session.address.name.dataset,
+             run->session.address.name.table);
+    report->run_id = run->session.id;
+}
+
+static void leave_period(LoadRun *run) {
+    run->earlier.files += run->journal.committed.files;
+    run->earlier.bytes += run->journal.committed.bytes;
+    run->earlier.bad_records += run->bad_records;
+    run->bad_records = 0;
+    run->journal.committed = (Tally){0};
+    journal_forget_failures(&run->journal);
+    inventory_free(&run->source.inventory);
+}
+
+static bool run_period(LoadRun *run, size_t index, PeriodWork *work, void *context, LoadReport *report, Error *error) {
+    const char *prefix_before = run->source.selector.prefix;
+    if (!source_enter_period(&run->source, index, error) ||
+        !session_enter_period(&run->session, run->source.periods.times[index], error))
+        return false;
+    LoadReport period = {0};
+    name_table(run, &period);
+    bool ok = work(run, &period, context, error);
+    uint64_t files = run->journal.committed.files;
+    if (!is_own_period(run) && files && !run->journal.is_dry)
+        log_printf(run->request->log, LOG_INFO, "Looking back, loaded %s file%s matching URI %s%s into %s.",
+                   figure_count(files).text, plural(files), run->source.selector.root, run->source.selector.pattern,
+                   period.table);
+    add_period(run, &period, index > 0 && strcmp(prefix_before, run->source.selector.prefix) == 0, report);
+    journal_log(&run->journal, run->request->log, period.table, run->settings.disposition == WRITE_APPEND);
+    leave_period(run);
+    return ok;
+}
+
+/* A period that has become empty is a question about itself alone, and does not hold back the later ones. */
+bool run_each_period(LoadRun *run, PeriodWork *work, void *context, LoadReport *report, Error *error) {
+    name_table(run, report);
+    Error question = {0};
+    for (size_t i = 0; i < run->source.periods.count; i++) {
+        if (run_period(run, i, work, context, report, error))
+            continue;
+        if (error->field != PARAMETERS[PARAM_ALLOW_EMPTY].name)
             return false;
-    return true;
+        question = *error;
+    }
+    if (question.class != ERROR_NONE)
+        *error = question;
+    return question.class == ERROR_NONE;
 }

@@ -43,7 +43,7 @@ static bool sample_object(Pass *pass, size_t index, Draft *draft, Error *error) 
     return draft_adapt(draft, &member->findings, width, error);
 }
 
-static bool infer_columns(const Run *run, Group *group, Draft *draft, Error *error) {
+static bool infer_columns(const LoadRun *run, Group *group, Draft *draft, Error *error) {
     Pass pass = {.run = run,
                  .group = group,
                  .allowance = run_allowance(run, 0),
@@ -65,7 +65,7 @@ static bool infer_columns(const Run *run, Group *group, Draft *draft, Error *err
     return ok;
 }
 
-static bool note_spreads(const Run *run, Group *group, Draft *draft, Error *error) {
+static bool note_spreads(const LoadRun *run, Group *group, Draft *draft, Error *error) {
     size_t largest = 0;
     for (size_t i = 0; i < group->count; i++)
         if (!group->members[i].is_excluded && group->objects[i].size > group->objects[largest].size)
@@ -90,8 +90,8 @@ static bool note_spreads(const Run *run, Group *group, Draft *draft, Error *erro
 }
 
 /* A table that is replaced is made anew, but one that the user declared gets no hints that they did not give it. */
-bool sample_group(const Run *run, Group *group, Draft *draft, Error *error) {
-    bool makes_table = !run->table.exists || (draft->erases_rows && !draft->shape.is_declared);
+bool sample_group(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+    bool makes_table = !run->session.table.exists || (draft->erases_rows && !draft->shape.is_declared);
     return (draft->shape.schema.count || infer_columns(run, group, draft, error)) &&
            (!makes_table || group->bytes < LEAST_BYTES_FOR_SPREAD || note_spreads(run, group, draft, error));
 }

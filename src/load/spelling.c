@@ -9,10 +9,11 @@ bool spelling_is_at_stake(const Field *from, const Field *to) {
 }
 
 /* Whether this run takes the rows of that version away in any case. */
-static bool is_on_its_way_out(const Run *run, const Standing *standing) {
+static bool is_on_its_way_out(const void *context, const Standing *standing) {
+    const LoadRun *run = context;
     Selection selection;
     Error ignored; /* the plan has met it first */
-    if (!run->store || !selector_judge(&run->selector, &standing->object, &selection, &ignored) ||
+    if (!run->source.store || !selector_judge(&run->source.selector, &standing->object, &selection, &ignored) ||
         selection != SELECTED)
         return false;
     if (standing->is_listed)
@@ -20,24 +21,24 @@ static bool is_on_its_way_out(const Run *run, const Standing *standing) {
     return run->settings.remove_deleted && !*standing->loaded.source_state;
 }
 
-static bool refuse(const Run *run, const char *column, const char *cause) {
+static bool refuse(const LoadRun *run, const char *column, const char *cause) {
     char *message =
         string_printf("Column %s of %s cannot become text: its values have lost their spelling, as 1.10 does "
                       "in 1.1, and %s.",
-                      column, run->table.id, cause);
+                      column, run->session.table.id, cause);
     log_with_remedy(run->request->log, LOG_WARNING, message, "Load into a new table, or change the column yourself.");
     free(message);
     return true;
 }
 
-static bool check_objects(const Run *run, const FileSelection *files, ValueCounts counts, bool *is_possible,
+static bool check_objects(const LoadRun *run, const FileSelection *files, ValueCounts counts, bool *is_possible,
                           Error *error) {
-    if (!run->table.shape.has_lineage)
+    if (!run->session.table.shape.has_lineage)
         return refuse(run, files->column, "without lineage dray cannot load them again");
     if (counts.foreign_rows)
         return refuse(run, files->column, "some are in rows that dray did not load");
     uint64_t present;
-    if (!count_present(run, &(PresenceQuery){files, is_on_its_way_out, true}, &present, error))
+    if (!count_present(&run->session, &(PresenceQuery){files, is_on_its_way_out, run, true}, &present, error))
         return error->class == ERROR_USAGE && refuse(run, files->column, "some came from another bucket");
     *is_possible = present >= counts.files;
     return *is_possible ||
@@ -45,15 +46,15 @@ static bool check_objects(const Run *run, const FileSelection *files, ValueCount
 }
 
 /* The mark needs no commit: the one that changes the column fails if another comes between. */
-bool spelling_prepare(const Run *run, const char *column, bool *is_possible, Error *error) {
-    Destination *destination = run->destination;
+bool spelling_prepare(const LoadRun *run, const char *column, bool *is_possible, Error *error) {
+    Destination *destination = run->session.destination;
     bool truncates = run->settings.disposition == WRITE_TRUNCATE;
-    *is_possible = truncates && !run->address.names_partition;
+    *is_possible = truncates && !run->session.address.names_partition;
     if (*is_possible)
         return true;
-    FileSelection files = {FILES_WITH_VALUES, .table = &run->table, .column = column};
-    if (truncates && run->table.shape.has_lineage)
-        files.partition_time = &run->address.partition_time;
+    FileSelection files = {FILES_WITH_VALUES, .table = &run->session.table, .column = column};
+    if (truncates && run->session.table.shape.has_lineage)
+        files.partition_time = &run->session.address.partition_time;
     ValueCounts counts;
     if (!ledger_of(destination)->count_values(destination, &files, &counts, error))
         return false;
@@ -62,7 +63,7 @@ bool spelling_prepare(const Run *run, const char *column, bool *is_possible, Err
         return true;
     if (!check_objects(run, &files, counts, is_possible, error))
         return false;
-    return !*is_possible || !run->may_write ||
+    return !*is_possible || !run->session.may_write ||
            ledger_of(destination)
                ->mark_files(destination, &files, (Mark){MARK_DUE, .reload = RELOAD_FOR_SPELLING}, error);
 }

@@ -8,28 +8,29 @@
 /* Below this, another connection and commit cost more than they gain. */
 #define BYTES_PER_LANE (2 * MIB)
 
-static size_t lanes_of_use(const Run *run, const Group *group) {
-    if (!run->destination->driver->gains_from_connections ||
-        (run->table.exists && !run->table.takes_commits_side_by_side) || run->settings.is_one_commit ||
+static size_t lanes_of_use(const LoadRun *run, const Group *group) {
+    if (!run->session.destination->driver->gains_from_connections ||
+        (run->session.table.exists && !run->session.table.takes_commits_side_by_side) || run->settings.is_one_commit ||
         (run->settings.disposition != APPEND_NEW && run->settings.disposition != WRITE_APPEND))
         return 1;
     return MIN(MIN(resources_threads(), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
 }
 
-size_t lanes_wanted(const Run *run, const Group *group, const TableShape *after) {
-    return !run->table.exists || commit_must_reshape(run, after) ? 1 : lanes_of_use(run, group);
+size_t lanes_wanted(const LoadRun *run, const Group *group, const TableShape *after) {
+    return !run->session.table.exists || commit_must_reshape(&run->session, after) ? 1 : lanes_of_use(run, group);
 }
 
-bool lanes_wait_for_shape(const Run *run, const Group *group, const TableShape *after) {
-    return (lanes_of_use(run, group) > 1 || run->request->shard.count) && commit_must_reshape(run, after);
+bool lanes_wait_for_shape(const LoadRun *run, const Group *group, const TableShape *after) {
+    return (lanes_of_use(run, group) > 1 || run->request->shard.count) && commit_must_reshape(&run->session, after);
 }
 
-bool lanes_begin(Run *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes, Error *error) {
+bool lanes_begin(LoadRun *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes, Error *error) {
     Error ignored; /* the first connection works, and is enough */
     for (lanes->count = 0; lanes->count < count; lanes->count++) {
-        if (lanes->count && !run_open_lane(run, lanes->count, &ignored))
+        if (lanes->count && !session_open_lane(&run->session, lanes->count, &ignored))
             break;
-        if (!commit_begin_in_lane(run, lanes->count, after, erasure, &lanes->transactions[lanes->count], error))
+        if (!commit_begin_in_lane(&run->session, lanes->count, after, erasure, &lanes->transactions[lanes->count],
+                                  error))
             return false;
     }
     return true;
@@ -88,7 +89,8 @@ static bool read_to_end(const BatchReader *reader, Error *error) {
 
 static void set_aside_as_refused(Pass *pass, size_t index, const Error *error) {
     Member *member = &pass->group->members[index];
-    char *reason = string_printf("%s%s: %s", pass->run->selector.root, pass->group->objects[index].key, error->message);
+    char *reason =
+        string_printf("%s%s: %s", pass->run->source.selector.root, pass->group->objects[index].key, error->message);
     member_fail(member, FILE_SET_ASIDE, reason, error->remedy);
     member->is_refused = true;
     /* Nothing of it is staged. */
@@ -119,7 +121,7 @@ bool stage_rows(Pass *pass, const Lanes *lanes, bool one_by_one, Error *error) {
                                : one_by_one     ? stage_one_by_one(feed, pass, first, error)
                                                 : stage(first, feed_reader(feed), error));
     if (feed_is_surprised(feed)) {
-        commit_abandon(pass->run);
+        commit_abandon(&pass->run->session);
         pass->run->request->progress->phase = PHASE_SURVEYING;
     }
     if (feed_is_surprised(feed) || !has_columns)

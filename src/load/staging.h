@@ -3,6 +3,7 @@
 
 #include "load/commit.h"
 #include "load/reading.h"
+#include "load/run.h"
 
 /* It must stay where it is. */
 typedef struct Lanes {
@@ -11,13 +12,13 @@ typedef struct Lanes {
 } Lanes;
 
 /* More than one only where each object may commit by itself, and the table already has this shape. */
-size_t lanes_wanted(const Run *run, const Group *group, const TableShape *after);
+size_t lanes_wanted(const LoadRun *run, const Group *group, const TableShape *after);
 
 /* Whether there would be more than one, here or in other shards, if only the table had this shape. */
-bool lanes_wait_for_shape(const Run *run, const Group *group, const TableShape *after);
+bool lanes_wait_for_shape(const LoadRun *run, const Group *group, const TableShape *after);
 
 /* Begins a commit in each, or in fewer if the destination takes no more connections. */
-MUST_CHECK bool lanes_begin(Run *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes,
+MUST_CHECK bool lanes_begin(LoadRun *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes,
                             Error *error);
 
 /* After a surprise it abandons the commits, and surveys the rest. It fails with ERROR_DATA if the table refuses rows;

@@ -3,15 +3,16 @@
 #include "dest/ledger_batch.h"
 #include "load/commit.h"
 #include "load/comparison.h"
+#include "load/session.h"
 
 typedef struct Lister {
-    const Run *run;
+    const char *root;
     const StatusSink *sink;
 } Lister;
 
 static bool list_object(void *context, const Standing *standing, Error *error) {
     const Lister *lister = context;
-    ObjectStatus status = {.root = lister->run->selector.root, .object = &standing->object};
+    ObjectStatus status = {.root = lister->root, .object = &standing->object};
     if (standing_is_loaded(standing)) {
         status.state = standing->loaded.is_adopted ? "adopted" : standing->loaded.rows ? "loaded" : "empty";
         status.rows = standing->loaded.is_adopted ? NULL : &standing->loaded.rows;
@@ -24,31 +25,39 @@ static bool list_object(void *context, const Standing *standing, Error *error) {
     return !standing->is_listed || lister->sink->visit(lister->sink->context, &status, error);
 }
 
-static bool list_period(Run *run, size_t index, const StatusSink *sink, Error *error) {
-    if (!run_enter_period(run, index, error) || !run_list(run, error) ||
-        (run->request->dataset && !(run_open_destination(run, ACCESS_READ, error) && run_read_table(run, error))))
+/* Without a table, the session is zeroed. */
+static bool list_period(Source *source, TableSession *session, size_t index, const StatusSink *sink, Error *error) {
+    if (!source_enter_period(source, index, error) || !source_list(source, error))
         return false;
-    LedgerScope scope = run_scope(run);
-    return compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
-                               &(StandingSink){list_object, &(Lister){run, sink}}, error);
+    LedgerScope scope = {0};
+    if (session->request) {
+        if (!session_enter_period(session, source->periods.times[index], error) ||
+            !session_open(session, ACCESS_READ, error) || !session_read_table(session, error))
+            return false;
+        scope = session_scope(session);
+    }
+    return compare_with_ledger(&source->inventory, &source->selector, session->destination, &scope,
+                               &(StandingSink){list_object, &(Lister){source->selector.root, sink}}, error);
 }
 
 bool upkeep_list(const LoadRequest *request, const StatusSink *sink, Error *error) {
-    Run run = {.request = request};
-    bool ok = run_select(&run, error) && (!request->dataset || run_name_table(&run, error));
+    Source source = {0};
+    TableSession session = {.source = &source};
+    bool ok = source_select(&source, request, error) && (!request->dataset || session_init(&session, request, error));
     uint64_t selected = 0;
-    for (size_t i = 0; ok && i < run.periods.count; i++) {
-        ok = list_period(&run, i, sink, error);
-        selected += run.inventory.counts[SELECTED];
+    for (size_t i = 0; ok && i < source.periods.count; i++) {
+        ok = list_period(&source, &session, i, sink, error);
+        selected += source.inventory.counts[SELECTED];
     }
     if (ok && !selected)
-        inventory_warn_of_no_match(&run.inventory, &run.selector, request->log);
-    run_close(&run);
+        inventory_warn_of_no_match(&source.inventory, &source.selector, request->log);
+    session_close(&session);
+    source_close(&source);
     return ok;
 }
 
 typedef struct Skipper {
-    const Run *run;
+    const Source *source;
     MarkBatch skipped;
     uint64_t count;
 } Skipper;
@@ -59,41 +68,44 @@ static bool skip_if_failed(void *context, const Standing *standing, Error *error
     if (!note->id || note->state == FILE_SKIPPED)
         return true;
     skipper->count++;
-    log_printf(skipper->run->request->log, LOG_INFO, "Skipping %s%s", skipper->run->selector.root, note->key);
+    log_printf(skipper->source->request->log, LOG_INFO, "Skipping %s%s", skipper->source->selector.root, note->key);
     return mark_batch_add(&skipper->skipped, note->id, error);
 }
 
 /* The ledger alone says what failed, so the store is not asked. */
-static bool skip(Run *run, uint64_t *count, Error *error) {
-    run->inventory.objects = sorter_new(SORTER_MEMORY);
-    Skipper skipper = {run, {run->destination, .mark = {MARK_STATE, .state = FILE_SKIPPED}}, 0};
-    LedgerScope scope = run_scope(run);
-    bool ok = compare_with_ledger(&run->inventory, &run->selector, run->destination, &scope,
+static bool skip(Source *source, const TableSession *session, uint64_t *count, Error *error) {
+    source->inventory.objects = sorter_new(SORTER_MEMORY);
+    Skipper skipper = {source, {session->destination, .mark = {MARK_STATE, .state = FILE_SKIPPED}}, 0};
+    LedgerScope scope = session_scope(session);
+    bool ok = compare_with_ledger(&source->inventory, &source->selector, session->destination, &scope,
                                   &(StandingSink){skip_if_failed, &skipper}, error);
     *count = skipper.count;
     if (!mark_batch_end(&skipper.skipped, ok, error))
         return false;
     if (*count)
         return true;
-    error_set(error, ERROR_NOT_FOUND, "No object that matches %s%s is set aside for %s.", run->selector.root,
-              run->selector.pattern, run->table.id);
-    return ADVISE(error, "See what is with: dray ls SOURCE %s", run->table.id);
+    error_set(error, ERROR_NOT_FOUND, "No object that matches %s%s is set aside for %s.", source->selector.root,
+              source->selector.pattern, session->table.id);
+    return ADVISE(error, "See what is with: dray ls SOURCE %s", session->table.id);
 }
 
 bool upkeep_skip(const LoadRequest *request, uint64_t *count, Error *error) {
-    Run run = {.request = request};
-    bool ok = run_select(&run, error) && run_name_table(&run, error) &&
-              run_open_destination(&run, ACCESS_LOAD, error) && run_read_table(&run, error) && skip(&run, count, error);
-    run_close(&run);
+    Source source = {0};
+    TableSession session = {.source = &source};
+    bool ok = source_select(&source, request, error) && session_init(&session, request, error) &&
+              session_open(&session, ACCESS_LOAD, error) && session_read_table(&session, error) &&
+              skip(&source, &session, count, error);
+    session_close(&session);
+    source_close(&source);
     return ok;
 }
 
 bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error) {
-    Run run = {.request = request};
+    TableSession session = {.request = request};
     RunTotals totals;
-    bool ok = run_open_destination(&run, ACCESS_LOAD, error) &&
-              ledger_of(run.destination)->sum_run(run.destination, request->run_id, &totals, error);
-    run_close(&run);
+    bool ok = session_open(&session, ACCESS_LOAD, error) &&
+              ledger_of(session.destination)->sum_run(session.destination, request->run_id, &totals, error);
+    session_close(&session);
     if (ok && totals.files > report->files) {
         /* What others committed was listed as already loaded, unless they deleted it. */
         uint64_t others = totals.files - report->files;
@@ -111,15 +123,16 @@ bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error
 
 /* Rows that dray did not load are never its to erase. An inferred table is inferred afresh, for which it is
  * dropped, unless its grants would go with it. */
-static bool plan_reset(const Run *run, ResetPlan *plan, Error *error) {
-    const TableState *table = &run->table;
-    if (run->address.names_partition)
+static bool plan_reset(const TableSession *session, ResetPlan *plan, Error *error) {
+    const TableState *table = &session->table;
+    if (session->address.names_partition)
         return FAIL(error, ERROR_USAGE, "dray resets whole tables. Replace one partition with WRITE_TRUNCATE.");
     if (!table->sequence)
         return FAIL(error, ERROR_NOT_FOUND, "dray has loaded nothing into %s.", table->id);
-    *plan = (ResetPlan){table->id, table->has_rows ? table->loaded_rows + table->adopted_rows : 0,
-                        table->has_rows ? table->deleted_sources : 0, table->has_rows ? table->adopted_rows : 0,
-                        table->shape.is_declared || run->destination->driver->has_grants ? RESET_EMPTIES : RESET_DROPS};
+    *plan =
+        (ResetPlan){table->id, table->has_rows ? table->loaded_rows + table->adopted_rows : 0,
+                    table->has_rows ? table->deleted_sources : 0, table->has_rows ? table->adopted_rows : 0,
+                    table->shape.is_declared || session->destination->driver->has_grants ? RESET_EMPTIES : RESET_DROPS};
     if (!table->shape.has_lineage)
         *plan = (ResetPlan){.table = table->id, .action = RESET_FORGETS};
     else if (table->has_foreign_rows)
@@ -146,14 +159,15 @@ static Erasure erasure_of(const ResetPlan *plan, const TableShape *shape) {
 
 bool upkeep_reset(const LoadRequest *request, bool (*confirm)(void *context, const ResetPlan *plan, Error *error),
                   void *context, Error *error) {
-    Run run = {.request = request};
+    TableSession session = {0};
     ResetPlan plan;
-    bool ok = run_name_table(&run, error) && run_open_destination(&run, ACCESS_LOAD, error) &&
-              run_read_table(&run, error) && plan_reset(&run, &plan, error) && confirm(context, &plan, error);
-    TableShape shape = run.table.shape;
+    bool ok = session_init(&session, request, error) && session_open(&session, ACCESS_LOAD, error) &&
+              session_read_table(&session, error) && plan_reset(&session, &plan, error) &&
+              confirm(context, &plan, error);
+    TableShape shape = session.table.shape;
     shape.bad_records = 0;
-    ok = ok && commit_shape(&run, &shape, erasure_of(&plan, &shape), error) &&
-         ledger_of(run.destination)->forget_failures(run.destination, &run.table, error);
-    run_close(&run);
+    ok = ok && commit_shape(&session, &shape, erasure_of(&plan, &shape), error) &&
+         ledger_of(session.destination)->forget_failures(session.destination, &session.table, error);
+    session_close(&session);
     return ok;
 }

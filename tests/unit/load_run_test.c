@@ -125,21 +125,21 @@ static void rivals_in_one_process_load_each_object_once(void **state) {
     assert_int_equal(ask(fixture, "SELECT count(*) FROM d.t"), FILES);
 }
 
-static void open_run(Fixture *fixture, Run *run) {
-    *run = (Run){.request = &fixture->request};
+static void open_session(Fixture *fixture, TableSession *session) {
+    *session = (TableSession){0};
     Error *error = &fixture->error;
-    assert_true(run_name_table(run, error) && run_open_destination(run, ACCESS_LOAD, error) &&
-                run_read_table(run, error));
+    assert_true(session_init(session, &fixture->request, error) && session_open(session, ACCESS_LOAD, error) &&
+                session_read_table(session, error));
 }
 
 static void a_stale_plan_does_not_commit(void **state) {
     Fixture *fixture = *state;
-    Run run;
-    open_run(fixture, &run);
+    TableSession session;
+    open_session(fixture, &session);
     assert_true(load(fixture));
-    assert_false(commit_shape(&run, &run.table.shape, ERASE_LEDGER, &fixture->error));
+    assert_false(commit_shape(&session, &session.table.shape, ERASE_LEDGER, &fixture->error));
     assert_int_equal(fixture->error.class, ERROR_CONFLICT);
-    run_close(&run);
+    session_close(&session);
 }
 
 static const DestinationDriver *real_driver;
@@ -159,16 +159,16 @@ static CommitOutcome lose_the_request(Destination *destination, const Commit *co
 
 static void an_unknown_outcome_is_looked_up(void **state) {
     Fixture *fixture = *state;
-    Run run;
-    open_run(fixture, &run);
-    real_driver = run.destination->driver;
+    TableSession session;
+    open_session(fixture, &session);
+    real_driver = session.destination->driver;
     DestinationDriver faulty = *real_driver;
-    run.destination->driver = &faulty;
+    session.destination->driver = &faulty;
     faulty.publish = lose_the_request;
-    assert_false(commit_shape(&run, &run.table.shape, ERASE_NOTHING, &fixture->error));
+    assert_false(commit_shape(&session, &session.table.shape, ERASE_NOTHING, &fixture->error));
     faulty.publish = lose_the_reply;
-    assert_true(commit_shape(&run, &run.table.shape, ERASE_NOTHING, &fixture->error));
-    run_close(&run);
+    assert_true(commit_shape(&session, &session.table.shape, ERASE_NOTHING, &fixture->error));
+    session_close(&session);
 }
 
 static void expect_refusal(Fixture *fixture, const char *words) {

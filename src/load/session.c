@@ -1,0 +1,114 @@
+#include "load/session.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "load/shard.h"
+
+/* A conflict means that another run is making progress, so the limit is only a guard. */
+#define MAX_CONFLICTS 10000
+#define CONFLICT_PAUSE (20 * MICROS_PER_MILLISECOND)
+
+bool session_init(TableSession *session, const LoadRequest *request, Error *error) {
+    session->request = request;
+    session->id = uuid_new();
+    if (request->run_id)
+        snprintf(session->id.text, sizeof session->id.text, "%s", request->run_id);
+    if (!request->params->values[PARAM_TABLE_TEMPLATE] || !request->dataset) {
+        error_set(error, ERROR_USAGE, "There is no table.");
+        return ADVISE(error, "Name one with its dataset, like sales.orders.");
+    }
+    return destination_check_url(request->destination_url, error) &&
+           (session_enter_period(session, request->run_time, error) || BLAME_PARAMETER(error, PARAM_TABLE_TEMPLATE));
+}
+
+void session_close(TableSession *session) {
+    for (size_t lane = 0; lane < MOST_LANES; lane++)
+        destination_close(session_lane(session, lane));
+    free(session->store_identity.address);
+    table_state_free(&session->table);
+    table_address_free(&session->address);
+}
+
+bool session_enter_period(TableSession *session, int64_t time, Error *error) {
+    const LoadRequest *request = session->request;
+    session->time = time;
+    session->has_ledger_template = false;
+    table_state_free(&session->table);
+    table_address_free(&session->address);
+    return table_address_init(&session->address, request->dataset, request->params->values[PARAM_TABLE_TEMPLATE], time,
+                              error);
+}
+
+/* One id may serve for loads into several tables. PostgreSQL keeps 63 bytes of it. */
+static void name_holder(TableSession *session) {
+    const LoadRequest *request = session->request;
+    const char *template = request->params ? request->params->values[PARAM_TABLE_TEMPLATE] : NULL;
+    char *table = string_printf("%s.%s", request->dataset ? request->dataset : "", template ? template : "");
+    snprintf(session->holder, sizeof session->holder, "dray %.36s %d/%d %08x", request->run_id,
+             (int)request->shard.index, (int)MAX(request->shard.count, 1), (unsigned)shard_hash(table));
+    free(table);
+}
+
+static bool open_once(TableSession *session, DestinationAccess access, Destination **destination, Error *error) {
+    const LoadRequest *request = session->request;
+    if (*destination)
+        return true;
+    if (request->run_id)
+        name_holder(session);
+    DestinationOptions options = {request->destination_url,
+                                  access == ACCESS_READ && request->is_served ? ACCESS_SERVE : access, request->cancel,
+                                  request->log, request->run_id ? session->holder : NULL};
+    if (!destination_open(&options, destination, error))
+        return false;
+    (*destination)->shard = request->shard;
+    return true;
+}
+
+bool session_open(TableSession *session, DestinationAccess access, Error *error) {
+    session->may_write = access == ACCESS_LOAD;
+    return open_once(session, access, &session->destination, error);
+}
+
+bool session_open_lane(TableSession *session, size_t lane, Error *error) {
+    return open_once(session, ACCESS_LOAD, &session->more_connections[lane - 1], error);
+}
+
+bool session_read_table(TableSession *session, Error *error) {
+    if (!session->destination->driver->read_state(session->destination, session->address.name, &session->table, error))
+        return false;
+    table_state_hide_reset(&session->table);
+    if (!session->has_ledger_template &&
+        !identify_template(&session->address, session->destination, session->may_write, error))
+        return false;
+    session->has_ledger_template = true;
+    const Store *store = session->source ? session->source->store : NULL;
+    if (!store || !store->address || session->store_identity.is_known)
+        return true;
+    LedgerScope scope = session_scope(session);
+    return identify_store(&session->store_identity, store->address, session->request->params, session->destination,
+                          &scope, session->may_write, error);
+}
+
+LedgerScope session_scope(const TableSession *session) {
+    const Source *source = session->source;
+    return (LedgerScope){.table = &session->table,
+                         .name_template = session->address.name_template,
+                         .bucket = source ? source->selector.store.bucket : NULL,
+                         .prefix = source ? source->selector.prefix : "",
+                         .keys = session->request->announced,
+                         .store = session->store_identity.address};
+}
+
+bool session_await_turn(TableSession *session, Error *error) {
+    session->conflicts++;
+    return error->class == ERROR_CONFLICT && session->conflicts <= MAX_CONFLICTS &&
+           cancel_sleep(session->request->cancel, MIN(session->conflicts * CONFLICT_PAUSE, MICROS_PER_SECOND), error);
+}
+
+bool session_retry(TableSession *session, bool (*attempt)(void *context, Error *error), void *context, Error *error) {
+    while (!attempt(context, error))
+        if (!session_await_turn(session, error))
+            return false;
+    return true;
+}
