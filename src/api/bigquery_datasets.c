@@ -31,10 +31,10 @@ static bool get_dataset(Call *call, Error *error) {
     return require_existence(call, error) && reply_dataset(call, error);
 }
 
-static bool gather_dataset(void *names, const Text *values, size_t count, Error *error) {
+static Flow gather_dataset(void *names, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     json_object_set_new(names, values[0].data, json_null());
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static int compare_names(const void *a, const void *b) {

@@ -11,13 +11,13 @@ typedef struct Filling {
     Job *job;
 } Filling;
 
-static bool add_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow add_row(void *context, const Text *values, size_t count, Error *error) {
     const Filling *filling = context;
     uint64_t size = filling->job->size;
     for (size_t i = 0; i < count; i++)
         size += values[i].size;
-    return size <= LARGEST_RESULT ? job_add_row(filling->job, values, error)
-                                  : call_fail_too_large(filling->call, LARGEST_RESULT, error);
+    return flow_if(size <= LARGEST_RESULT ? job_add_row(filling->job, values, error)
+                                          : call_fail_too_large(filling->call, LARGEST_RESULT, error));
 }
 
 static bool name_job(const Call *call, const char *location_path, Job *job, Error *error) {

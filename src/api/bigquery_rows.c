@@ -183,13 +183,13 @@ bool page_is_full(const RowPage *page) {
     return page->count == page->most || page->out->size >= MOST_PAGE_BYTES;
 }
 
-bool page_add(void *context, const Text *values, size_t count, Error *error) {
+Flow page_add(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     RowPage *page = context;
     if (page_is_full(page))
-        return true;
+        return FLOW_CONTINUE;
     buffer_append_string(page->out, page->count++ ? "," : "");
-    return bigquery_append_row(page->columns, values, page->form, page->out, error);
+    return flow_if(bigquery_append_row(page->columns, values, page->form, page->out, error));
 }
 
 bool page_end(const RowPage *page, int64_t total, json_t *rest) {

@@ -28,7 +28,7 @@ MUST_CHECK bool page_begin(Call *call, Schema *columns, RowPage *page, Error *er
 bool page_is_full(const RowPage *page);
 
 /* For a RowSink. It passes over rows once the page is full. */
-MUST_CHECK bool page_add(void *page, const Text *values, size_t count, Error *error);
+MUST_CHECK Flow page_add(void *page, const Text *values, size_t count, Error *error);
 
 /* Takes an object of the reply's other members, and closes the reply. Returns true. */
 bool page_end(const RowPage *page, int64_t total, json_t *rest);

@@ -52,10 +52,10 @@ static bool get_table(Call *call, Error *error) {
     return ok;
 }
 
-static bool list_table(void *context, const Text *values, size_t count, Error *error) {
+static Flow list_table(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     ResourceList *list = context;
-    return resource_list_add(list, (TableName){list->call->dataset, values[0].data}, values[1].data, error);
+    return flow_if(resource_list_add(list, (TableName){list->call->dataset, values[0].data}, values[1].data, error));
 }
 
 static bool list_tables(Call *call, Error *error) {

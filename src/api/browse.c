@@ -55,23 +55,23 @@ static void append_values(const Text *values, size_t count, bool is_first, Buffe
     buffer_append_char(out, ']');
 }
 
-static bool add_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow add_row(void *context, const Text *values, size_t count, Error *error) {
     Grid *grid = context;
     Buffer *out = &grid->call->reply->body;
     grid->is_truncated = grid->count == grid->most;
     if (grid->is_truncated)
-        return FAIL(error, ERROR_NONE, "There are rows enough.");
+        return FLOW_STOP;
     if (grid->is_csv)
         csv_append_row(grid->columns, values, count, false, out);
     else
         append_values(values, count, grid->count == 0, out);
     grid->count++;
-    return out->size <= LARGEST_GRID || call_fail_too_large(grid->call, LARGEST_GRID, error);
+    return flow_if(out->size <= LARGEST_GRID || call_fail_too_large(grid->call, LARGEST_GRID, error));
 }
 
 /* `ok` is what the rows' source returned. */
 static bool end_grid(Grid *grid, bool ok) {
-    if (!ok && !grid->is_truncated)
+    if (!ok)
         return false;
     if (!grid->columns)
         begin_grid(grid, NULL, 0);
@@ -114,11 +114,11 @@ static bool list_rows(Call *call, Error *error) {
     return ok;
 }
 
-static bool add_partition(void *partitions, const Text *values, size_t count, Error *error) {
+static Flow add_partition(void *partitions, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     json_array_append_new(partitions,
                           json_pack("{ss? sI}", "time", values[0].data, "rows", (json_int_t)sql_integer(values[1])));
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool get_table(Call *call, Error *error) {

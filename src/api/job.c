@@ -99,7 +99,7 @@ bool job_fill_page(const Job *job, RowPage *page, Error *error) {
         ok = read_row(job, &offset, index < page->start ? NULL : &row, error);
         if (ok && index >= page->start) {
             unpack_row(row.data, values, job->columns.count);
-            ok = page_add(page, values, job->columns.count, error);
+            ok = page_add(page, values, job->columns.count, error) != FLOW_FAIL;
         }
     }
     free(values);

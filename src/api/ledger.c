@@ -18,7 +18,7 @@
 typedef struct History {
     Call *call;
     HistoryQuery query;
-    bool (*visit)(struct History *history, const Text *values, Error *error);
+    Flow (*visit)(struct History *history, const Text *values, Error *error);
     Params params;
     Selector selector;
     int64_t run_time; /* that the selector stands at */
@@ -53,20 +53,22 @@ static void close_history(History *history) {
     params_free(&history->params);
 }
 
-static bool visit_if_covered(void *context, const Text *values, size_t count, Error *error) {
+static Flow visit_if_covered(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     History *history = context;
     int64_t run_time = sql_integer(values[HISTORY_IS_ADOPTED]) ? ANY_RUN_TIME : sql_time(values[HISTORY_RUN_TIME]);
     if (run_time != history->run_time &&
         !(run_time == ANY_RUN_TIME ? selector_span_all_times(&history->selector, &history->params, error)
                                    : selector_move(&history->selector, &history->params, run_time, error)))
-        return false;
+        return FLOW_FAIL;
     history->run_time = run_time;
     Object object = {.key = values[HISTORY_KEY].data, .size = 1, .modified = sql_time(values[HISTORY_MODIFIED])};
     Selection selection;
-    return strcmp(values[HISTORY_BUCKET].data, history->selector.store.bucket) != 0 ||
-           (selector_judge(&history->selector, &object, &selection, error) &&
-            (selection != SELECTED || history->visit(history, values, error)));
+    if (strcmp(values[HISTORY_BUCKET].data, history->selector.store.bucket) != 0)
+        return FLOW_CONTINUE;
+    if (!selector_judge(&history->selector, &object, &selection, error))
+        return FLOW_FAIL;
+    return selection == SELECTED ? history->visit(history, values, error) : FLOW_CONTINUE;
 }
 
 static bool read_history(History *history, Error *error) {
@@ -100,23 +102,24 @@ static json_t *describe_reject(const Text *values) {
     return reject;
 }
 
-static bool add_to_page(History *history, const Text *values, Error *error) {
+static Flow add_to_page(History *history, const Text *values, Error *error) {
+    (void)error;
     Call *call = history->call;
     int64_t id = sql_integer(values[HISTORY_ID]);
     history->rows_of_id = id == history->id ? history->rows_of_id + 1 : 0;
     history->id = id;
     if (id == history->query.latest_id && history->rows_of_id < history->passed_over)
-        return true;
+        return FLOW_CONTINUE;
     if (history->count == history->room || call->reply->body.size > MOST_PAGE_BYTES) {
         history->next = arena_printf(&call->arena, "%jd-%jd", (intmax_t)id, (intmax_t)history->rows_of_id);
-        return FAIL(error, ERROR_NONE, "The page is full.");
+        return FLOW_STOP;
     }
     json_t *item =
         json_pack("{so ss ss}", "uri", json_sprintf("%s%s", history->selector.root, values[HISTORY_KEY].data), "table",
                   values[HISTORY_TABLE].data, "runId", values[HISTORY_RUN].data);
     json_object_update_new(item, history->query.of_rejects ? describe_reject(values) : describe_file(call, values));
     buffer_append_string(&call->reply->body, history->count++ ? "," : "");
-    return call_reply(call, item);
+    return flow_if(call_reply(call, item));
 }
 
 static bool read_token(History *history, Error *error) {
@@ -132,7 +135,7 @@ static bool reply_page(Call *call, bool of_rejects, FileStates states, Error *er
         call, {of_rejects, INT64_MAX, .states = states, .run_id = call_parameter(call, "run")}, .visit = add_to_page};
     call_begin_list(call, of_rejects ? "rejects" : "files");
     bool ok = call_page_size(call, "pageSize", &history.room, error) && read_token(&history, error) &&
-              open_history(&history, ACCESS_READ, error) && (read_history(&history, error) || history.next);
+              open_history(&history, ACCESS_READ, error) && read_history(&history, error);
     close_history(&history);
     return ok && call_end_list(call, history.next);
 }
@@ -162,10 +165,10 @@ static bool list_rejects(Call *call, Error *error) {
     return call_require(call, PERMISSION_TABLES_GET_DATA, dataset, error) && reply_page(call, true, 0, error);
 }
 
-static bool note_latest(History *history, const Text *values, Error *error) {
+static Flow note_latest(History *history, const Text *values, Error *error) {
     (void)error;
     history->id = MAX(history->id, sql_integer(values[HISTORY_ID]));
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool skip_object(Call *call, Error *error) {

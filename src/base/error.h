@@ -6,7 +6,7 @@
 #include "base/attributes.h"
 
 typedef enum ErrorClass {
-    ERROR_NONE,
+    ERROR_NONE,        /* in an Error that has not been set */
     ERROR_USAGE,       /* a wrong command, flag or parameter */
     ERROR_DATA,        /* what an object holds cannot be loaded */
     ERROR_CREDENTIALS, /* none were found, or the store does not accept them */
@@ -25,6 +25,7 @@ typedef enum ErrorClass {
     ERROR_EXISTS,       /* what was to be created is already there */
     ERROR_PRECONDITION, /* a sound request that the present state of things rules out */
     ERROR_BUSY,         /* no answer could be had in time */
+    ERROR_REPORTED,     /* the user has been told all that there is to tell */
 } ErrorClass;
 
 typedef struct Error {
@@ -34,6 +35,13 @@ typedef struct Error {
     char remedy[768];   /* what to do about it; may be empty */
     const char *field;  /* constant: the parameter, or the field of a transfer, that is at fault; or NULL */
 } Error;
+
+/* What a visitor tells its source. After FLOW_STOP the source gives nothing more, and succeeds. */
+typedef enum Flow { FLOW_FAIL, FLOW_CONTINUE, FLOW_STOP } Flow;
+
+static inline Flow flow_if(bool ok) {
+    return ok ? FLOW_CONTINUE : FLOW_FAIL;
+}
 
 /* Replaces the whole error. The arguments may point into it. */
 void error_set(Error *error, ErrorClass class, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -30,7 +30,7 @@ typedef struct Command {
     size_t most_words;
     bool is_local; /* it works on this machine alone, and not through --api */
 
-    /* A failure whose causes have all been logged has the class ERROR_NONE. */
+    /* A failure whose causes have all been logged has the class ERROR_REPORTED. */
     bool (*run)(Invocation *invocation, Error *error);
 } Command;
 

@@ -87,7 +87,7 @@ static bool load(Invocation *invocation, const LoadRequest *request, Error *erro
         return ADVISE(error, "What was committed stays. Run the same command to load the rest.");
     /* A Job would try the shard again in vain. The service reads such failures from the ledger. */
     return ok && (!load_report_failures(&report) || invocation->flags[FLAG_TASK] ||
-                  FAIL(error, ERROR_NONE, "Some objects failed."));
+                  FAIL(error, ERROR_REPORTED, "Some objects failed."));
 }
 
 static bool run_load(Invocation *invocation, Error *error) {

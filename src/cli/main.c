@@ -55,7 +55,7 @@ int main(int count, char **arguments) {
     invocation_free(&invocation);
     if (ok)
         return 0;
-    if (error.class != ERROR_NONE)
+    if (error.class != ERROR_REPORTED)
         console_error(&error);
     return error.class == ERROR_USAGE ? EXIT_MISUSED : 1;
 }

@@ -13,7 +13,6 @@ struct Output {
     OutputFormat format;
     bool is_terminal;
     int64_t rows, max_rows;
-    bool is_full;
     ResultColumn *columns;
     size_t column_count;
     Grid *grid;
@@ -54,11 +53,10 @@ static void append_json_row(Output *output, const Text *values) {
     buffer_append_char(line, '}');
 }
 
-static bool add_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow add_row(void *context, const Text *values, size_t count, Error *error) {
     Output *output = context;
-    output->is_full = output->rows == output->max_rows;
-    if (output->is_full)
-        return FAIL(error, ERROR_NONE, "There are rows enough.");
+    if (output->rows == output->max_rows)
+        return FLOW_STOP;
     if (output->format == OUTPUT_PRETTY)
         grid_add(output->grid, values);
     if (output->format == OUTPUT_JSON)
@@ -67,7 +65,7 @@ static bool add_row(void *context, const Text *values, size_t count, Error *erro
         csv_append_row(output->columns, values, count, output->is_terminal, &output->line);
     write_line(output);
     output->rows++;
-    return !ferror(stdout) || output_flush(error);
+    return flow_if(!ferror(stdout) || output_flush(error));
 }
 
 Output *output_new(OutputFormat format, int64_t max_rows) {
@@ -88,14 +86,13 @@ bool output_row(Output *output, const char *const *values, Error *error) {
     Text *texts = NEW_ARRAY(Text, output->column_count);
     for (size_t i = 0; i < output->column_count; i++)
         texts[i] = values[i] ? text_of(values[i]) : (Text){0};
-    bool ok = add_row(output, texts, output->column_count, error);
+    bool ok = add_row(output, texts, output->column_count, error) != FLOW_FAIL;
     free(texts);
     return ok;
 }
 
 /* After a failure JSON is left open, so that no program takes a part for the whole. */
 bool output_end(Output *output, bool ok, Error *error) {
-    ok = ok || output->is_full;
     if (output->grid)
         grid_end(output->grid, ok || output->rows);
     if (ok && output->format == OUTPUT_JSON)
@@ -115,6 +112,6 @@ void output_json(json_t *json) {
 bool output_flush(Error *error) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return true;
-    return errno == EPIPE ? FAIL(error, ERROR_NONE, "The reader has gone.")
+    return errno == EPIPE ? FAIL(error, ERROR_REPORTED, "The reader has gone.")
                           : FAIL_ERRNO(error, "Cannot write the result");
 }

@@ -11,7 +11,7 @@ typedef struct Output Output;
 
 Output *output_new(OutputFormat format, int64_t max_rows);
 
-/* Borrowed until output_end. Once it has max_rows, it stops its source with a failure. */
+/* Borrowed until output_end. Once it has max_rows, it stops its source. */
 const RowSink *output_sink(const Output *output);
 
 /* For rows that are not a query's. A NULL value is a null. */
@@ -29,18 +29,17 @@ typedef struct ObjectColumn {
 /* Prints an array of objects: in JSON as they are, and otherwise those columns of them. */
 MUST_CHECK bool output_objects(OutputFormat format, const json_t *objects, const ObjectColumn *columns, Error *error);
 
-/* The same for objects as they come. The caller fills in the first three. At `most`, adding stops its source with a
- * failure; ending takes what the source returned. */
+/* The same for objects as they come. The caller fills in the first three. At `most`, adding stops its source;
+ * ending takes what the source returned. */
 typedef struct ObjectPrinter {
     OutputFormat format;
     const ObjectColumn *columns;
     size_t most, count;
-    bool is_full;
     Output *output;
 } ObjectPrinter;
 
 void object_printer_begin(ObjectPrinter *printer);
-MUST_CHECK bool object_printer_add(void *context, const json_t *object, Error *error);
+MUST_CHECK Flow object_printer_add(void *context, const json_t *object, Error *error);
 MUST_CHECK bool object_printer_end(ObjectPrinter *printer, bool ok, Error *error);
 
 /* Prints one object: in JSON as it is, and otherwise a row for each value in it. */

@@ -23,10 +23,10 @@ void object_printer_begin(ObjectPrinter *printer) {
     free(headings);
 }
 
-bool object_printer_add(void *context, const json_t *object, Error *error) {
+Flow object_printer_add(void *context, const json_t *object, Error *error) {
     ObjectPrinter *printer = context;
-    if ((printer->is_full = printer->count == printer->most))
-        return FAIL(error, ERROR_NONE, "Enough objects.");
+    if (printer->count == printer->most)
+        return FLOW_STOP;
     Arena arena = {0};
     Buffer cells = {0};
     for (const ObjectColumn *column = printer->columns; printer->output && column->heading; column++) {
@@ -39,11 +39,10 @@ bool object_printer_add(void *context, const json_t *object, Error *error) {
     bool ok = !printer->output || output_row(printer->output, (const char *const *)cells.data, error);
     buffer_free(&cells);
     arena_free(&arena);
-    return ok;
+    return flow_if(ok);
 }
 
 bool object_printer_end(ObjectPrinter *printer, bool ok, Error *error) {
-    ok |= printer->is_full;
     if (printer->output)
         return output_end(printer->output, ok, error);
     if (ok)
@@ -60,7 +59,7 @@ bool output_objects(OutputFormat format, const json_t *objects, const ObjectColu
     object_printer_begin(&printer);
     bool ok = true;
     for (size_t row = 0; ok && row < json_array_size(objects); row++)
-        ok = object_printer_add(&printer, json_array_get(objects, row), error);
+        ok = object_printer_add(&printer, json_array_get(objects, row), error) != FLOW_FAIL;
     return object_printer_end(&printer, ok, error);
 }
 

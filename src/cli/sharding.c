@@ -54,7 +54,7 @@ bool warnings_file_open(const Invocation *invocation, WarningsFile *warnings, Lo
 }
 
 void warnings_file_close(WarningsFile *warnings, const Error *failure) {
-    if (warnings->file && failure && failure->class != ERROR_NONE)
+    if (warnings->file && failure && failure->class != ERROR_REPORTED)
         add_line(warnings->file, failure->message, failure->remedy);
     if (warnings->file)
         fclose(warnings->file);

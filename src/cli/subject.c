@@ -103,5 +103,5 @@ static void print_would(const json_t *report) {
 bool print_rehearsal(const Invocation *invocation, const json_t *report, Error *error) {
     return report_print(invocation, report, "rejects", REJECT_COLUMNS, print_would, error) &&
            (!json_array_size(json_object_get(report, "failures")) ||
-            FAIL(error, ERROR_NONE, "Some objects would fail."));
+            FAIL(error, ERROR_REPORTED, "Some objects would fail."));
 }

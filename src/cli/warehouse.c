@@ -22,7 +22,7 @@ bool look_at_warehouse(Invocation *invocation, const Look *look, Error *error) {
             return look_and_close(invocation, look, destination, error);
         if (look->by_service(invocation, look->context, error))
             return true;
-        if (error->class == ERROR_NOT_FOUND || error->class == ERROR_NONE || error->class == ERROR_SYSTEM)
+        if (error->class == ERROR_NOT_FOUND || error->class == ERROR_REPORTED || error->class == ERROR_SYSTEM)
             return false;
         log_printf(&CONSOLE_LOG, LOG_INFO, "The service did not answer it: %s", error->message);
     }
@@ -82,15 +82,15 @@ static bool send_grid(const json_t *grid, const RowSink *sink, Arena *arena, Err
         columns[i] = (ResultColumn){name ? name : "", tree_is_true(json_array_get(described, i), "isNumber")};
     }
     sink->begin(sink->context, columns, count);
-    bool ok = true;
-    for (size_t row = 0; ok && row < json_array_size(rows); row++) {
+    Flow flow = FLOW_CONTINUE;
+    for (size_t row = 0; flow == FLOW_CONTINUE && row < json_array_size(rows); row++) {
         for (size_t i = 0; i < count; i++) {
             const json_t *value = json_array_get(json_array_get(rows, row), i);
             values[i] = (Text){json_string_value(value), json_string_length(value)};
         }
-        ok = sink->row(sink->context, values, count, error);
+        flow = sink->row(sink->context, values, count, error);
     }
-    return ok;
+    return flow != FLOW_FAIL;
 }
 
 bool print_grid(Invocation *invocation, const char *target, json_t *body, Error *error) {

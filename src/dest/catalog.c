@@ -27,7 +27,7 @@ static void begin_renamed(void *context, const ResultColumn *columns, size_t cou
     free(renamed);
 }
 
-static bool pass_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow pass_row(void *context, const Text *values, size_t count, Error *error) {
     const RowSink *sink = ((const Renaming *)context)->sink;
     return sink->row(sink->context, values, count, error);
 }
@@ -67,10 +67,10 @@ bool catalog_create_dataset(Destination *destination, const char *dataset, Error
     return sql_run(destination, error, "CREATE SCHEMA %N", dataset);
 }
 
-static bool count_row(void *rows, const Text *values, size_t count, Error *error) {
+static Flow count_row(void *rows, const Text *values, size_t count, Error *error) {
     (void)values, (void)count, (void)error;
     ++*(int64_t *)rows;
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool drop_with_tables(Destination *destination, const char *dataset, Error *error) {
@@ -121,12 +121,12 @@ bool catalog_list_tables(Destination *destination, const char *dataset, const Ro
                     dataset);
 }
 
-static bool keep_read_as(void *context, const Text *values, size_t count, Error *error) {
+static Flow keep_read_as(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     TableCounts *counts = context;
     Text text = text_truncate(values[0], sizeof counts->read_as - 1);
     memcpy(counts->read_as, text.data, text.size);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 bool catalog_count(Destination *destination, const TableState *table, TableCounts *counts, Error *error) {

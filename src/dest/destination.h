@@ -70,7 +70,7 @@ typedef struct RowSink {
     void (*begin)(void *context, const ResultColumn *columns, size_t count);
 
     /* Values are in their text forms, each with a NUL after it. The `data` of a null is NULL. */
-    bool (*row)(void *context, const Text *values, size_t count, Error *error);
+    Flow (*row)(void *context, const Text *values, size_t count, Error *error);
     void *context;
 } RowSink;
 

@@ -7,13 +7,13 @@ typedef struct Checker {
     const char *table_id;
 } Checker;
 
-static bool take_difference(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_difference(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     const Checker *checker = context;
     RowCheck *check = checker->check;
     if (!values[0].data) {
         check->stray_rows += (uint64_t)sql_integer(values[4]);
-        return true;
+        return FLOW_CONTINUE;
     }
     Miscount miscount = {
         .file_id = sql_integer(values[0]),
@@ -27,7 +27,7 @@ static bool take_difference(void *context, const Text *values, size_t count, Err
         .run_time = sql_time(values[7]),
         .partition_time = sql_time(values[8]),
     };
-    return check->miscount(check->context, &miscount, error);
+    return flow_if(check->miscount(check->context, &miscount, error));
 }
 
 static bool check_table(Destination *destination, const char *table_id, RowCheck *check, Error *error) {
@@ -78,7 +78,7 @@ bool ledger_check_rows(Destination *destination, const LedgerScope *scope, RowCh
     return ok;
 }
 
-static bool take_due(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_due(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     const DueSink *sink = context;
     FileEntry entry = {.id = sql_integer(values[0]),
@@ -92,7 +92,7 @@ static bool take_due(void *context, const Text *values, size_t count, Error *err
                        .settings = values[7].data,
                        .run_time = sql_time(values[8]),
                        .partition_time = sql_time(values[9])};
-    return sink->due(sink->context, &origin, &entry, error);
+    return flow_if(sink->due(sink->context, &origin, &entry, error));
 }
 
 bool ledger_scan_due(Destination *destination, const LedgerScope *scope, ReloadReason reason, DueSink *sink,

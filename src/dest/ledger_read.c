@@ -72,7 +72,7 @@ static bool recall_columns(const TableReader *reader, const char *columns, Error
                       error->message);
 }
 
-static bool read_table_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow read_table_row(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     const TableReader *reader = context;
     TableState *state = reader->state;
@@ -87,13 +87,13 @@ static bool read_table_row(void *context, const Text *values, size_t count, Erro
     bool was_created = values[1].data && !was_reset, had_lineage = sql_integer(values[2]);
     state->was_dropped = was_created && (!state->exists || (had_lineage && !shape->has_lineage && !state->has_rows));
     if (!was_created || state->was_dropped)
-        return true;
+        return FLOW_CONTINUE;
     shape->is_declared = sql_integer(values[3]);
     shape->is_settled = sql_integer(values[4]);
     shape->partitioning = (Partitioning)find_name(PARTITIONING_NAMES, COUNT_OF(PARTITIONING_NAMES), values[5]);
     shape->bad_records = (uint64_t)sql_integer(values[6]);
     state->adopted_rows = (uint64_t)sql_integer(values[7]);
-    return recall_columns(reader, values[1].data, error);
+    return flow_if(recall_columns(reader, values[1].data, error));
 }
 
 bool ledger_read_sequence(Destination *destination, const char *table_id, int64_t *sequence, Error *error) {
@@ -142,7 +142,7 @@ bool ledger_find_table(Destination *destination, const char *table_id, CatalogEn
     return ok;
 }
 
-static bool read_file_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow read_file_row(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     const EntrySink *sink = context;
     FileEntry entry = {
@@ -167,7 +167,7 @@ static bool read_file_row(void *context, const Text *values, size_t count, Error
         .merge_time = sql_time(values[18]),
         .partition_time = sql_time(values[19]),
     };
-    return sink->entry(sink->context, &entry, sql_integer(values[20]), error);
+    return flow_if(sink->entry(sink->context, &entry, sql_integer(values[20]), error));
 }
 
 void ledger_append_tables(const LedgerScope *scope, Buffer *sql) {

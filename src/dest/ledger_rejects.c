@@ -30,15 +30,15 @@ static Text keep_bytes(RejectPage *page, Text encoded) {
     return kept;
 }
 
-static bool add_reject(void *context, const Text *values, size_t count, Error *error) {
-    (void)count;
+static Flow add_reject(void *context, const Text *values, size_t count, Error *error) {
+    (void)count, (void)error;
     RejectPage *page = context;
     int64_t file_id = sql_integer(values[0]);
     const char *settings = values[10].data ? values[10].data : "{}";
     page->files += !page->count || page->rejects[page->count - 1].entry.file_id != file_id;
     if (page->count && (page->files > PAGE_FILES || page->bytes > PAGE_BYTES || strcmp(settings, page->settings) != 0 ||
                         strcmp(values[12].data, page->run_id) != 0))
-        return FAIL(error, ERROR_NONE, "The page is full.");
+        return FLOW_STOP;
     page->settings = page->count ? page->settings : arena_string(&page->arena, settings);
     page->run_id = page->count ? page->run_id : arena_string(&page->arena, values[12].data);
     page->rejects = memory_grow(page->rejects, &page->capacity, page->count + 1, sizeof(StoredReject));
@@ -51,7 +51,7 @@ static bool add_reject(void *context, const Text *values, size_t count, Error *e
         .modified = sql_time(values[8]),
         .partition_time = sql_time(values[9]),
     };
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* The page's end is found first, so that only its own rejects are joined and sorted with their bytes. */
@@ -72,13 +72,12 @@ bool ledger_read_rejects(Destination *destination, const char *table_id, int64_t
         sql_append(&range, " AND r.file_id <= %I AND (r.file_id < %I OR r.src_row <= %I)", last[0], last[0], last[1]);
     if (last[0] && last[0] == file_id)
         sql_append(&range, " AND r.src_row BETWEEN %I AND %I", row, last[1]);
-    ok = ok && (sql_read(destination, &(RowSink){.row = add_reject, .context = page}, error,
-                         "SELECT r.file_id, r.src_row, r.line, r.key, r.\"raw\", r.layout, r.column_name, f.bucket,"
-                         " f.modified, f.partition_time, c.settings, r.reason, f.run_id FROM _dray.rejects r"
-                         " JOIN _dray.files f ON f.file_id = r.file_id JOIN _dray.commits c ON c.load_id = f.load_id"
-                         " WHERE %S ORDER BY 1, 2",
-                         buffer_string(&range)) ||
-                error->class == ERROR_NONE);
+    ok = ok && sql_read(destination, &(RowSink){.row = add_reject, .context = page}, error,
+                        "SELECT r.file_id, r.src_row, r.line, r.key, r.\"raw\", r.layout, r.column_name, f.bucket,"
+                        " f.modified, f.partition_time, c.settings, r.reason, f.run_id FROM _dray.rejects r"
+                        " JOIN _dray.files f ON f.file_id = r.file_id JOIN _dray.commits c ON c.load_id = f.load_id"
+                        " WHERE %S ORDER BY 1, 2",
+                        buffer_string(&range));
     buffer_free(&range);
     return ok;
 }

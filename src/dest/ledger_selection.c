@@ -82,7 +82,7 @@ char *selection_query(const FileSelection *files) {
     return buffer_take(&sql);
 }
 
-static bool take_version(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_version(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     const EntrySink *sink = context;
     FileEntry entry = {.id = sql_integer(values[0]),
@@ -90,7 +90,7 @@ static bool take_version(void *context, const Text *values, size_t count, Error 
                        .key = values[2].data,
                        .etag = values[3].data,
                        .size = (uint64_t)sql_integer(values[4])};
-    return sink->entry(sink->context, &entry, true, error);
+    return flow_if(sink->entry(sink->context, &entry, true, error));
 }
 
 bool ledger_scan_selection(Destination *destination, const FileSelection *files, const EntrySink *sink, Error *error) {
@@ -172,7 +172,7 @@ static bool count_ended(Destination *destination, const FileSelection *files, co
                              chosen);
 }
 
-static bool take_own_facts(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_own_facts(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     UndoFacts *facts = context;
     uint64_t *const counts[] = {&facts->files, &facts->rows, &facts->deleted_sources, &facts->adopted,
@@ -180,7 +180,7 @@ static bool take_own_facts(void *context, const Text *values, size_t count, Erro
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         *counts[i] = (uint64_t)sql_integer(values[i]);
     facts->run_time = sql_time(values[COUNT_OF(counts)]);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool read_facts(Destination *destination, const FileSelection *files, const char *chosen, UndoFacts *facts,

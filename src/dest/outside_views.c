@@ -2,11 +2,11 @@
 
 #include "dest/sql.h"
 
-static bool refuse(void *dataset, const Text *values, size_t count, Error *error) {
+static Flow refuse(void *dataset, const Text *values, size_t count, Error *error) {
     (void)count;
     error_set(error, ERROR_PRECONDITION, "The view %s.%s reads the dataset %s, and would be removed with it.",
               values[0].data, values[1].data, (const char *)dataset);
-    return ADVISE(error, "Drop or change that view first.");
+    return flow_if(ADVISE(error, "Drop or change that view first."));
 }
 
 bool check_no_outside_views(Destination *destination, const char *dataset, Error *error) {

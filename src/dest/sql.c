@@ -89,11 +89,11 @@ int64_t sql_integer(Text value) {
     return !value.data ? 0 : value.data[0] == 't' ? 1 : strtoll(value.data, NULL, 10);
 }
 
-static bool keep_integers(void *context, const Text *values, size_t count, Error *error) {
+static Flow keep_integers(void *context, const Text *values, size_t count, Error *error) {
     (void)error;
     for (size_t i = 0; i < count; i++)
         ((int64_t *)context)[i] = sql_integer(values[i]);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 bool sql_read_integers(Destination *destination, int64_t *values, size_t count, Error *error, const char *format, ...) {
@@ -103,10 +103,10 @@ bool sql_read_integers(Destination *destination, int64_t *values, size_t count, 
     return run_and_free(destination, &sql, &(RowSink){.row = keep_integers, .context = values}, error);
 }
 
-static bool keep_string(void *strings, const Text *values, size_t count, Error *error) {
+static Flow keep_string(void *strings, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     buffer_append(strings, values[0].data, values[0].size + 1);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 bool sql_read_strings(Destination *destination, Buffer *strings, Error *error, const char *format, ...) {

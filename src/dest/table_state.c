@@ -119,8 +119,8 @@ typedef struct Trial {
     bool survives;
 } Trial;
 
-static bool try_value(void *context, const Text *values, size_t count, Error *error) {
-    (void)count;
+static Flow try_value(void *context, const Text *values, size_t count, Error *error) {
+    (void)count, (void)error;
     Trial *trial = context;
     Buffer text = {0};
     column_truncate(&trial->values, 0);
@@ -130,7 +130,7 @@ static bool try_value(void *context, const Text *values, size_t count, Error *er
         trial->survives = text_equals(buffer_text(&text), values[0]);
     }
     buffer_free(&text);
-    return trial->survives || FAIL(error, ERROR_NONE, "A value would change.");
+    return trial->survives ? FLOW_CONTINUE : FLOW_STOP;
 }
 
 /* Each value is read by dray's own rules, so the answer is the same in every destination. */
@@ -146,7 +146,7 @@ static bool try_every_value(Destination *destination, const TableState *state, c
                        from->name, state->name, from->name);
     column_free(&trial.values);
     *survives = trial.survives;
-    return ok || !trial.survives;
+    return ok;
 }
 
 static bool always_survives(const Field *from, const Field *to) {

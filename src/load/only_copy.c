@@ -24,11 +24,11 @@ bool only_copy_check_table(const OpenTable *table, Error *error) {
     return check_whole(&table->state, error);
 }
 
-static bool gather_table(void *names, const Text *values, size_t count, Error *error) {
+static Flow gather_table(void *names, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     if (strcmp(values[1].data, "VIEW") != 0)
         buffer_append(names, values[0].data, values[0].size + 1);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 bool only_copy_check_dataset(Destination *destination, const char *dataset, Error *error) {

@@ -18,16 +18,16 @@ static const char *fold(Buffer *text) {
     return buffer_string(text);
 }
 
-static bool consider(void *context, const Text *values, size_t count, Error *error) {
+static Flow consider(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Search *search = context;
     if (search->found.size)
-        return true;
+        return FLOW_CONTINUE;
     buffer_append_text(&search->found, values[0]);
     const char *name = fold(&search->found);
     if (strcmp(name, search->own) == 0 || !wildcard_matches(fold(&search->outline), name))
         buffer_clear(&search->found);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* One that dray has made itself is no sign of another loader. */

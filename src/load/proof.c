@@ -99,11 +99,11 @@ static bool load(Proof *proof, const Step *step, Error *error) {
     return ok;
 }
 
-static bool append_row(void *rows, const Text *values, size_t count, Error *error) {
+static Flow append_row(void *rows, const Text *values, size_t count, Error *error) {
     (void)error;
     for (size_t i = 0; i < count; i++)
         buffer_printf(rows, "%s%c", values[i].data ? values[i].data : "~", i + 1 < count ? '|' : '\n');
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* The caller frees what it holds, but for the destination, either way. */

@@ -36,20 +36,23 @@ static bool read_page(RejectWalk *walk, Error *error) {
     return true;
 }
 
-static bool walk_table(RejectWalk *walk, const char *table_id, TakePage *take_page, void *context, Error *error) {
+static Flow walk_table(RejectWalk *walk, const char *table_id, TakePage *take_page, void *context, Error *error) {
     const RejectPage *page = &walk->page;
     table_address_turn(&walk->session->address, table_id);
     for (walk->file_id = walk->row = 0; read_page(walk, error);) {
         if (!page->count)
-            return !walk->end_table || walk->end_table(context, error);
-        if (take_page(context, error)) {
+            return flow_if(!walk->end_table || walk->end_table(context, error));
+        Flow flow = take_page(context, error);
+        if (flow == FLOW_STOP)
+            return FLOW_STOP;
+        if (flow == FLOW_CONTINUE) {
             walk->file_id = page->rejects[page->count - 1].entry.file_id;
             walk->row = page->rejects[page->count - 1].entry.row;
         } else if (!session_await_turn(walk->session, error)) {
             break;
         }
     }
-    return false;
+    return FLOW_FAIL;
 }
 
 bool rejects_walk(RejectWalk *walk, const LoadRequest *request, DestinationAccess access, TakePage *take_page,
@@ -66,35 +69,40 @@ bool rejects_walk(RejectWalk *walk, const LoadRequest *request, DestinationAcces
         return FAIL(error, ERROR_NOT_FOUND, "There is no table %s.", session->table.id);
     LedgerScope scope = session_scope(session);
     Buffer tables = {0};
-    bool ok = ledger_of(session->destination)->list_tables_with_rejects(session->destination, &scope, &tables, error);
-    for (size_t at = 0; ok && at < tables.size; at += strlen(tables.data + at) + 1)
-        ok = walk_table(walk, tables.data + at, take_page, context, error);
+    Flow flow = flow_if(
+        ledger_of(session->destination)->list_tables_with_rejects(session->destination, &scope, &tables, error));
+    for (size_t at = 0; flow == FLOW_CONTINUE && at < tables.size; at += strlen(tables.data + at) + 1)
+        flow = walk_table(walk, tables.data + at, take_page, context, error);
     buffer_free(&tables);
     reject_page_free(&walk->page);
-    return ok;
+    return flow != FLOW_FAIL;
 }
 
 typedef struct Lister {
     RejectWalk walk;
-    bool (*visit)(void *context, const json_t *reject, Error *error);
+    Flow (*visit)(void *context, const json_t *reject, Error *error);
     void *context;
 } Lister;
 
-static bool list_page(void *context, Error *error) {
+static Flow list_page(void *context, Error *error) {
     const Lister *lister = context;
     const RejectPage *page = &lister->walk.page;
-    bool ok = true;
-    for (const StoredReject *reject = page->rejects; ok && reject < page->rejects + page->count; reject++) {
+    Flow flow = FLOW_CONTINUE;
+    for (size_t i = 0; flow == FLOW_CONTINUE && i < page->count; i++) {
+        const StoredReject *reject = &page->rejects[i];
         bool covers;
+        if (!reject_walk_covers(&lister->walk, reject, &covers, error))
+            return FLOW_FAIL;
+        if (!covers)
+            continue;
         json_t *object = stored_reject_to_json(reject, reject->entry.column, reject->entry.reason);
-        ok = reject_walk_covers(&lister->walk, reject, &covers, error) &&
-             (!covers || lister->visit(lister->context, object, error));
+        flow = lister->visit(lister->context, object, error);
         json_decref(object);
     }
-    return ok;
+    return flow;
 }
 
-bool rejects_list(const LoadRequest *request, bool (*visit)(void *context, const json_t *reject, Error *error),
+bool rejects_list(const LoadRequest *request, Flow (*visit)(void *context, const json_t *reject, Error *error),
                   void *context, Error *error) {
     Source source = {0};
     TableSession session = {0};

@@ -18,7 +18,7 @@ typedef struct RejectWalk {
     int64_t file_id, row;                           /* of the last reject before the page */
 } RejectWalk;
 
-typedef bool TakePage(void *context, Error *error);
+typedef Flow TakePage(void *context, Error *error);
 
 /* After a conflict the page is read and taken anew.  */
 MUST_CHECK bool rejects_walk(RejectWalk *walk, const LoadRequest *request, DestinationAccess access,
@@ -34,5 +34,5 @@ json_t *stored_reject_to_json(const StoredReject *reject, const char *column, co
 
 /* Gives each as such an object, which is borrowed for the call. */
 MUST_CHECK bool rejects_list(const LoadRequest *request,
-                             bool (*visit)(void *context, const json_t *reject, Error *error), void *context,
+                             Flow (*visit)(void *context, const json_t *reject, Error *error), void *context,
                              Error *error);

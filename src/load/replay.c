@@ -199,7 +199,7 @@ static bool commit_page(Replay *replay, Error *error) {
     return ok;
 }
 
-static bool replay_page(void *context, Error *error) {
+static Flow replay_page(void *context, Error *error) {
     Replay *replay = context;
     LoadRun *run = &replay->run;
     const RejectPage *page = &replay->walk.page;
@@ -214,7 +214,7 @@ static bool replay_page(void *context, Error *error) {
     for (; !ok && replay->remaining > remaining; replay->remaining--)
         json_array_remove(replay->listed, (size_t)replay->remaining - 1);
     draft_free(&replay->draft);
-    return ok;
+    return flow_if(ok);
 }
 
 /* A column that has become text is to have its values as the objects spell them. */

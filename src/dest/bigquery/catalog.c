@@ -118,13 +118,14 @@ static bool pass_list(BigQuery *bq, const char *dataset, const RowSink *sink, Er
     qsort((void *)names, count, sizeof *names, compare_names);
     if (ok && sink->begin)
         sink->begin(sink->context, (ResultColumn[]){{.name = dataset ? "table" : "dataset"}, {.name = "type"}}, width);
-    for (size_t i = 0; ok && sink->row && i < count; i++)
-        ok = sink->row(sink->context,
-                       (Text[]){text_of(names[i]), text_of(json_string_value(json_object_get(types, names[i])))}, width,
-                       error);
+    Flow flow = flow_if(ok);
+    for (size_t i = 0; flow == FLOW_CONTINUE && sink->row && i < count; i++)
+        flow = sink->row(sink->context,
+                         (Text[]){text_of(names[i]), text_of(json_string_value(json_object_get(types, names[i])))},
+                         width, error);
     free((void *)names);
     json_decref(types);
-    return ok;
+    return flow != FLOW_FAIL;
 }
 
 static bool list_datasets(Destination *destination, const RowSink *sink, Error *error) {

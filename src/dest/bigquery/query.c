@@ -38,21 +38,22 @@ static void free_result(Result *result) {
     schema_free(&result->schema);
 }
 
-static bool pass_row(Result *result, const json_t *cells, Error *error) {
+static Flow pass_row(Result *result, const json_t *cells, Error *error) {
     batch_clear(&result->batch);
     for (size_t i = 0; i < result->schema.count; i++) {
         Column *column = &result->batch.columns[i];
         Buffer *text = &result->texts[i];
         if (!bq_read_cell(json_array_get(cells, i), column))
-            return FAIL(error, ERROR_DESTINATION, "BigQuery gave a value of %s that is not of its type.",
-                        column->field->name);
+            return flow_if(FAIL(error, ERROR_DESTINATION, "BigQuery gave a value of %s that is not of its type.",
+                                column->field->name));
         buffer_clear(text);
         bool has_value = bit_is_set(column->validity, 0);
         if (has_value)
             column_print(column, 0, text);
         result->values[i] = (Text){has_value ? buffer_string(text) : NULL, text->size};
     }
-    return !result->sink->row || result->sink->row(result->sink->context, result->values, result->schema.count, error);
+    const RowSink *sink = result->sink;
+    return sink->row ? sink->row(sink->context, result->values, result->schema.count, error) : FLOW_CONTINUE;
 }
 
 static bool turn_page(BigQuery *bq, Job *job, const char *path, Error *error) {
@@ -71,15 +72,17 @@ static bool pass_result(BigQuery *bq, Job *job, const RowSink *sink, Error *erro
         return true;
     Result result = {.sink = sink};
     begin_result(&result, job->page);
-    bool ok = true;
-    while (ok && job->page) {
+    Flow flow = FLOW_CONTINUE;
+    while (flow == FLOW_CONTINUE && job->page) {
         const json_t *rows = tree_get(job->page, "rows");
-        for (size_t i = 0; ok && i < json_array_size(rows); i++)
-            ok = pass_row(&result, tree_get(json_array_get(rows, i), "f"), error);
-        ok = ok && turn_page(bq, job, bq_next_page(path, tree_text(job->page, "pageToken"), &job->arena), error);
+        for (size_t i = 0; flow == FLOW_CONTINUE && i < json_array_size(rows); i++)
+            flow = pass_row(&result, tree_get(json_array_get(rows, i), "f"), error);
+        if (flow == FLOW_CONTINUE)
+            flow =
+                flow_if(turn_page(bq, job, bq_next_page(path, tree_text(job->page, "pageToken"), &job->arena), error));
     }
     free_result(&result);
-    return ok;
+    return flow != FLOW_FAIL;
 }
 
 static bool is_of_type(const json_t *job, const char *wanted) {

@@ -74,7 +74,7 @@ static bool add_fields(json_t *fields, const json_t *wanted) {
     return has_added;
 }
 
-static bool refuse_filled(void *context, const Text *values, size_t count, Error *error) {
+static Flow refuse_filled(void *context, const Text *values, size_t count, Error *error) {
     const TableName *name = context;
     for (size_t i = 0; i < count; i++) {
         if (!sql_integer(values[i]))
@@ -83,9 +83,9 @@ static bool refuse_filled(void *context, const Text *values, size_t count, Error
                   "Two runs changed a column of %s.%s at once, and its values are now in one that begins "
                   "with " DISCARDED_PREFIX ".",
                   name->dataset, name->table);
-        return ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one.");
+        return flow_if(ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one."));
     }
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* Another run may have filled one in the moment between the guard and the renaming. */

@@ -14,7 +14,7 @@ typedef struct DefinitionReader {
     TableDefinition *definition;
 } DefinitionReader;
 
-static bool take_table(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_table(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const DefinitionReader *reader = context;
     TableDefinition *definition = reader->definition;
@@ -24,22 +24,22 @@ static bool take_table(void *context, const Text *values, size_t count, Error *e
     definition->can_be_rebuilt = !strstr(values[0].data, " GENERATED ALWAYS AS(");
     if (values[3].data)
         sql_append(&definition->extras, "COMMENT ON TABLE %T IS %L;", reader->table, values[3].data);
-    return true;
+    return FLOW_CONTINUE;
 }
 
-static bool take_comment(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_comment(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const DefinitionReader *reader = context;
     sql_append(&reader->definition->extras, "COMMENT ON COLUMN %T.%N IS %L;", reader->table, values[0].data,
                values[1].data);
-    return true;
+    return FLOW_CONTINUE;
 }
 
-static bool take_index(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_index(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const DefinitionReader *reader = context;
     buffer_append_text(&reader->definition->extras, values[0]);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* A foreign key has an index at both of its ends. */

@@ -21,10 +21,10 @@
 static pthread_mutex_t allowed_lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *allowed; /* as its keys; read once, since that takes longer than most queries */
 
-static bool add_name(void *names, const Text *values, size_t count, Error *error) {
+static Flow add_name(void *names, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     json_object_set_new(names, values[0].data, json_true());
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool read_allowed(Destination *destination, Error *error) {

@@ -139,11 +139,12 @@ static bool walk(Guard *guard, json_t *node, const Scope *scope, Error *error) {
 }
 
 /* No number of the tree is used, and some do not fit an integer. */
-static bool keep_tree(void *tree, const Text *values, size_t count, Error *error) {
+static Flow keep_tree(void *tree, const Text *values, size_t count, Error *error) {
     (void)count;
     *(json_t **)tree = json_loadb(values[0].data, values[0].size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-    return *(json_t **)tree ||
-           FAIL(error, ERROR_USAGE, "The statement is nested too deeply, or holds a number that is out of range.");
+    return flow_if(
+        *(json_t **)tree ||
+        FAIL(error, ERROR_USAGE, "The statement is nested too deeply, or holds a number that is out of range."));
 }
 
 static bool check_statements(const json_t *tree, Error *error) {

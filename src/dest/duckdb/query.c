@@ -11,36 +11,39 @@ typedef struct RowPrinter {
     Text *values;
 } RowPrinter;
 
-static bool send_chunk(const RowPrinter *printer, duckdb_data_chunk chunk, const RowSink *sink, Error *error) {
+static Flow send_chunk(const RowPrinter *printer, duckdb_data_chunk chunk, const RowSink *sink, Error *error) {
     for (size_t i = 0; i < printer->count; i++)
         duck_vector_open(&printer->vectors[i], duckdb_data_chunk_get_vector(chunk, i));
-    bool ok = true;
-    for (size_t row = 0; ok && row < duckdb_data_chunk_get_size(chunk); row++) {
+    Flow flow = FLOW_CONTINUE;
+    for (size_t row = 0; flow == FLOW_CONTINUE && row < duckdb_data_chunk_get_size(chunk); row++) {
         for (size_t i = 0; i < printer->count; i++) {
             Buffer *text = &printer->texts[i];
             buffer_clear(text);
             bool has_value = duck_print(&printer->vectors[i], row, text);
             printer->values[i] = (Text){has_value ? buffer_string(text) : NULL, text->size};
         }
-        ok = sink->row(sink->context, printer->values, printer->count, error);
+        flow = sink->row(sink->context, printer->values, printer->count, error);
     }
     for (size_t i = 0; i < printer->count; i++)
         duck_vector_close(&printer->vectors[i]);
-    return ok;
+    return flow;
 }
 
 static bool send_rows(duckdb_result *result, const RowSink *sink, Error *error) {
     size_t count = duckdb_column_count(result);
     RowPrinter printer = {count, NEW_ARRAY(DuckVector, count), NEW_ARRAY(Buffer, count), NEW_ARRAY(Text, count)};
-    bool ok = true;
-    for (duckdb_data_chunk chunk; ok && (chunk = duckdb_fetch_chunk(*result)); duckdb_destroy_data_chunk(&chunk))
-        ok = !sink->row || send_chunk(&printer, chunk, sink, error);
+    Flow flow = FLOW_CONTINUE;
+    for (duckdb_data_chunk chunk; flow == FLOW_CONTINUE && (chunk = duckdb_fetch_chunk(*result));
+         duckdb_destroy_data_chunk(&chunk))
+        flow = sink->row ? send_chunk(&printer, chunk, sink, error) : FLOW_CONTINUE;
     for (size_t i = 0; i < count; i++)
         buffer_free(&printer.texts[i]);
     free(printer.vectors);
     free(printer.texts);
     free(printer.values);
-    return ok && (!duckdb_result_error(result) || duck_fail(duckdb_result_error(result), error));
+    if (flow != FLOW_CONTINUE)
+        return flow == FLOW_STOP;
+    return !duckdb_result_error(result) || duck_fail(duckdb_result_error(result), error);
 }
 
 static void send_columns(duckdb_result *result, const RowSink *sink) {

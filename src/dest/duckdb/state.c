@@ -24,13 +24,13 @@ static void add_columns(duckdb_result *result, CatalogEntry *entry) {
     arena_free(&scratch);
 }
 
-static bool mark_required(void *context, const Text *values, size_t count, Error *error) {
+static Flow mark_required(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Schema *schema = context;
     size_t index = schema_find(schema, values[0].data);
     if (index != NOT_FOUND)
         schema->fields[index].required = true;
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool read_columns(Duck *duck, TableName name, const char *id, CatalogEntry *entry, Error *error) {

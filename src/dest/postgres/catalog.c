@@ -88,7 +88,7 @@ static bool read_type(const NativeType *type, Field *field) {
 enum { NAME, IS_REQUIRED, HAS_DEFAULT, IS_ARRAY, TYPE_OID, TYPE_NAME, MODIFIER, IS_ENUM };
 
 /* A column that dray cannot fill is left out of sight, if the table can do without. */
-static bool add_column(void *context, const Text *values, size_t count, Error *error) {
+static Flow add_column(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     CatalogEntry *entry = context;
     NativeType type = {(Oid)sql_integer(values[TYPE_OID]), values[TYPE_NAME].data, (int)sql_integer(values[MODIFIER]),
@@ -105,7 +105,7 @@ static bool add_column(void *context, const Text *values, size_t count, Error *e
         entry->unloadable_column = arena_string(&entry->columns.arena, field->name);
     if (is_loadable || is_needed)
         schema_add(&entry->columns, is_loadable ? field : &(Field){.name = field->name, .type = TYPE_STRING});
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* A domain goes by the type that it is made of, and the server checks the rest. */
@@ -129,15 +129,15 @@ typedef struct Search {
 
 /* Tables come first. The ledger knows one by its name in lower case, so two that differ only in case are one too many.
  */
-static bool take_relation(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_relation(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     Search *search = context;
     CatalogEntry *entry = search->entry;
     if (entry->exists && values[1].data)
-        return FAIL(error, ERROR_TABLE, "The names of %s.%s and %s.%s differ only in case, which dray ignores.",
-                    entry->name.dataset, entry->name.table, values[0].data, values[1].data);
+        return flow_if(FAIL(error, ERROR_TABLE, "The names of %s.%s and %s.%s differ only in case, which dray ignores.",
+                            entry->name.dataset, entry->name.table, values[0].data, values[1].data));
     if (entry->name.dataset)
-        return true;
+        return FLOW_CONTINUE;
     Arena *arena = &entry->columns.arena;
     entry->name = (TableName){arena_string(arena, values[0].data), arena_string(arena, values[1].data)};
     entry->exists = values[1].data != NULL;
@@ -145,7 +145,7 @@ static bool take_relation(void *context, const Text *values, size_t count, Error
     entry->is_view = sql_integer(values[3]);
     entry->is_our_view = sql_integer(values[4]);
     entry->takes_commits_side_by_side = sql_integer(values[5]);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 #define IS_CALLED(column) "lower(" column " COLLATE \"C\") = lower(%L COLLATE \"C\")"

@@ -85,7 +85,7 @@ PRINTF_LIKE(3, 4) static bool run(Dependents *dependents, Error *error, const ch
     return ok;
 }
 
-static bool save_view(void *context, const Text *values, size_t count, Error *error) {
+static Flow save_view(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Dependents *dependents = context;
     Arena *arena = &dependents->arena;
@@ -105,7 +105,7 @@ static bool save_view(void *context, const Text *values, size_t count, Error *er
         .is_temporary = sql_integer(values[IS_TEMPORARY]),
         .is_owner_at_hand = sql_integer(values[IS_OWNER_AT_HAND]),
     };
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool save_views(Dependents *dependents, const TableState *table, const char *columns, Error *error) {
@@ -128,7 +128,7 @@ typedef struct PropertyReader {
     Arena *arena;
 } PropertyReader;
 
-static bool save_property(void *context, const Text *values, size_t count, Error *error) {
+static Flow save_property(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const PropertyReader *reader = context;
     SavedRelation *relation = reader->relation;
@@ -136,7 +136,7 @@ static bool save_property(void *context, const Text *values, size_t count, Error
     *property = (Property){NULL, arena_string(reader->arena, values[0].data), arena_text(reader->arena, values[1])};
     *(relation->last ? &relation->last->next : &relation->properties) = property;
     relation->last = property;
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool save_properties(Dependents *dependents, SavedRelation *relation, Error *error) {

@@ -4,10 +4,10 @@
 
 #define PATIENCE (9 * MICROS_PER_SECOND) /* just below the limit for connecting */
 
-static bool note_row(void *is_stuck, const Text *values, size_t count, Error *error) {
+static Flow note_row(void *is_stuck, const Text *values, size_t count, Error *error) {
     (void)values, (void)count, (void)error;
     *(bool *)is_stuck = true;
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* A server that refuses the question, for want of connections or of these columns, is at least alive. A pooler hides

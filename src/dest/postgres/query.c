@@ -15,12 +15,12 @@ static void send_columns(const PGresult *result, const RowSink *sink) {
     free(columns);
 }
 
-static bool send_rows(const PGresult *result, const RowSink *sink, Error *error) {
+static Flow send_rows(const PGresult *result, const RowSink *sink, Error *error) {
     size_t count = (size_t)PQnfields(result);
     Buffer *texts = NEW_ARRAY(Buffer, count);
     Text *values = NEW_ARRAY(Text, count);
-    bool ok = true;
-    for (int row = 0; ok && row < PQntuples(result); row++) {
+    Flow flow = FLOW_CONTINUE;
+    for (int row = 0; flow == FLOW_CONTINUE && row < PQntuples(result); row++) {
         for (int i = 0; i < (int)count; i++) {
             buffer_clear(&texts[i]);
             if (!PQgetisnull(result, row, i))
@@ -28,13 +28,13 @@ static bool send_rows(const PGresult *result, const RowSink *sink, Error *error)
                          &texts[i]);
             values[i] = (Text){PQgetisnull(result, row, i) ? NULL : buffer_string(&texts[i]), texts[i].size};
         }
-        ok = sink->row(sink->context, values, count, error);
+        flow = sink->row(sink->context, values, count, error);
     }
     for (size_t i = 0; i < count; i++)
         buffer_free(&texts[i]);
     free(texts);
     free(values);
-    return ok;
+    return flow;
 }
 
 typedef struct Delivery {
@@ -43,16 +43,16 @@ typedef struct Delivery {
     bool has_begun;
 } Delivery;
 
-static bool deliver(Delivery *delivery, const PGresult *result, Error *error) {
+static Flow deliver(Delivery *delivery, const PGresult *result, Error *error) {
     ExecStatusType status = PQresultStatus(result);
     if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
-        return FAIL(error, ERROR_DESTINATION, "dray cannot run a COPY from STDIN or to STDOUT.");
+        return flow_if(FAIL(error, ERROR_DESTINATION, "dray cannot run a COPY from STDIN or to STDOUT."));
     const RowSink *sink = delivery->statements_left <= 1 && PQnfields(result) ? delivery->sink : NULL;
     delivery->statements_left -= status != PGRES_TUPLES_CHUNK && delivery->statements_left;
     if (sink && sink->begin && !delivery->has_begun)
         send_columns(result, sink);
     delivery->has_begun |= sink != NULL;
-    return !sink || !sink->row || send_rows(result, sink, error);
+    return sink && sink->row ? send_rows(result, sink, error) : FLOW_CONTINUE;
 }
 
 static bool receive_all(PgLink *link, size_t statements, const RowSink *sink, Error *error) {
@@ -61,11 +61,11 @@ static bool receive_all(PgLink *link, size_t statements, const RowSink *sink, Er
     for (PGresult *result; pg_receive(link, &result, error);) {
         if (!result)
             return true;
-        bool ok = deliver(&delivery, result, error);
+        Flow flow = deliver(&delivery, result, error);
         PQclear(result);
-        if (!ok) {
+        if (flow != FLOW_CONTINUE) {
             pg_interrupt(link);
-            break;
+            return flow == FLOW_STOP;
         }
     }
     return false;

@@ -38,10 +38,10 @@ static bool begin(PgLink *link, const SqlDialect *dialect, const char *dataset, 
     return link->is_pinned;
 }
 
-static bool note_row(void *is_found, const Text *values, size_t count, Error *error) {
+static Flow note_row(void *is_found, const Text *values, size_t count, Error *error) {
     (void)values, (void)count, (void)error;
     *(bool *)is_found = true;
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* No privilege holds a superuser back, and a read-only transaction still lets one read the server's files. */

@@ -70,7 +70,7 @@ static void add_column(const Text *values, CatalogEntry *entry) {
         schema_add(&entry->columns, &field);
 }
 
-static bool take_row(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_row(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     CatalogEntry *entry = context;
     entry->exists = true;
@@ -78,7 +78,7 @@ static bool take_row(void *context, const Text *values, size_t count, Error *err
     entry->is_our_view = entry->is_view && text_equals(values[COMMENT], text_of(VIEW_COMMENT));
     if (values[NAME].data)
         add_column(values, entry);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static void add_result_columns(const PGresult *result, Schema *columns) {

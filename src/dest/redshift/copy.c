@@ -95,12 +95,12 @@ static void append_access(const RedshiftAddress *address, Buffer *sql) {
         sql_append(sql, " REGION %L", options->region);
 }
 
-static bool tell_cause(void *failure, const Text *values, size_t count, Error *error) {
+static Flow tell_cause(void *failure, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     error_set(failure, ERROR_DESTINATION, "Redshift refused a staged row, at its column %s: %s.", values[0].data,
               values[1].data);
     error_set_remedy(failure, "Nothing was committed. A row may have 4 MB in all; docs/redshift.md has the limits.");
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* COPY's own error only names a system view. This one is on clusters and on Serverless alike. */

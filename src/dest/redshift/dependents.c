@@ -17,13 +17,13 @@ typedef struct Finder {
     json_t *views; /* rows, each before those that it reads */
 } Finder;
 
-static bool keep_row(void *rows, const Text *values, size_t count, Error *error) {
+static Flow keep_row(void *rows, const Text *values, size_t count, Error *error) {
     (void)error;
     json_t *row = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(row, json_string_nocheck(values[i].data ? values[i].data : ""));
     json_array_append_new(rows, row);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 #define KEEP_IN(rows) (&(RowSink){.row = keep_row, .context = (rows)})
@@ -92,28 +92,28 @@ typedef struct Writer {
 } Writer;
 
 /* Takes the grantee's type and name. */
-static bool write_revoke(void *context, const Text *values, size_t count, Error *error) {
+static Flow write_revoke(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const Writer *writer = context;
     sql_append(writer->sql, "REVOKE ALL ON %T FROM ", writer->relation);
     append_grantee(values[0].data, values[1].data, writer->sql);
     buffer_append_string(writer->sql, ";\n");
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* Takes those, the privilege, its column or null, and whether it may be passed on. */
-static bool write_grant(void *context, const Text *values, size_t count, Error *error) {
+static Flow write_grant(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const Writer *writer = context;
     sql_append(writer->sql, values[3].data ? "GRANT %S (%N)" : "GRANT %S", values[2].data, values[3].data);
     sql_append(writer->sql, " ON %T TO ", writer->relation);
     append_grantee(values[0].data, values[1].data, writer->sql);
     buffer_append_string(writer->sql, sql_integer(values[4]) ? " WITH GRANT OPTION;\n" : ";\n");
-    return true;
+    return FLOW_CONTINUE;
 }
 
 /* Takes a column or null, and its comment. */
-static bool write_comment(void *context, const Text *values, size_t count, Error *error) {
+static Flow write_comment(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     const Writer *writer = context;
     sql_append(writer->sql, values[0].data ? "COMMENT ON COLUMN %T.%N IS " : "COMMENT ON VIEW %T IS ", writer->relation,
@@ -122,7 +122,7 @@ static bool write_comment(void *context, const Text *values, size_t count, Error
     sql_append(&literal, "%L;\n", values[1].data);
     dialect_respell(writer->dialect, buffer_string(&literal), writer->sql);
     buffer_free(&literal);
-    return true;
+    return FLOW_CONTINUE;
 }
 
 #define COLUMN_GRANTS                                                                                                  \

@@ -129,10 +129,10 @@ bool redshift_select(Destination *destination, const UserQuery *query, Schema *c
     return ok;
 }
 
-static bool keep_truth(void *holds, const Text *values, size_t count, Error *error) {
+static Flow keep_truth(void *holds, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     *(bool *)holds = values[0].data && values[0].data[0] == '1';
-    return true;
+    return FLOW_CONTINUE;
 }
 
 static bool begin_guarded(Redshift *redshift, const char *guard, Error *error) {

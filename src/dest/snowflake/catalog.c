@@ -119,7 +119,7 @@ static void find_facts(void *context, const ResultColumn *columns, size_t count)
 }
 
 /* A column that dray cannot fill is left out of sight, if the table can do without. */
-static bool add_column(void *context, const Text *values, size_t count, Error *error) {
+static Flow add_column(void *context, const Text *values, size_t count, Error *error) {
     (void)error;
     Search *search = context;
     CatalogEntry *entry = search->entry;
@@ -137,10 +137,10 @@ static bool add_column(void *context, const Text *values, size_t count, Error *e
         entry->unloadable_column = arena_string(&entry->columns.arena, field.name);
     if (is_named && (is_loadable || is_needed))
         schema_add(&entry->columns, is_loadable ? &field : &(Field){.name = field.name, .type = TYPE_STRING});
-    return true;
+    return FLOW_CONTINUE;
 }
 
-static bool take_table(void *context, const Text *values, size_t count, Error *error) {
+static Flow take_table(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     Search *search = context;
     CatalogEntry *entry = search->entry;
@@ -148,14 +148,14 @@ static bool take_table(void *context, const Text *values, size_t count, Error *e
         error_set(error, ERROR_TABLE,
                   "The name \"%s\".\"%s\" has lower-case letters, and dray's in Snowflake have none.", values[0].data,
                   values[1].data);
-        return ADVISE(error, "Rename it without the quotes, or choose another table.");
+        return flow_if(ADVISE(error, "Rename it without the quotes, or choose another table."));
     }
     Arena *arena = &entry->columns.arena;
     entry->name = (TableName){arena_string(arena, values[0].data), arena_string(arena, values[1].data)};
     entry->exists = true;
     entry->is_view = text_ends_with(values[2], "VIEW");
     entry->is_our_view = entry->is_view && text_equals(values[3], text_of(VIEW_COMMENT));
-    return true;
+    return FLOW_CONTINUE;
 }
 
 #define IS_CALLED(column) FOLDED(column) " = " FOLDED("%L")

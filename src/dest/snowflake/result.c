@@ -60,9 +60,9 @@ static bool fail_incomplete(Error *error) {
     return false;
 }
 
-static bool send_row(Delivery *delivery, const json_t *row, Error *error) {
+static Flow send_row(Delivery *delivery, const json_t *row, Error *error) {
     if (json_array_size(row) != delivery->count)
-        return fail_incomplete(error);
+        return flow_if(fail_incomplete(error));
     for (size_t i = 0; i < delivery->count; i++) {
         const json_t *cell = json_array_get(row, i);
         Text value = {json_string_value(cell), json_string_length(cell)};
@@ -76,23 +76,26 @@ static bool send_row(Delivery *delivery, const json_t *row, Error *error) {
     return delivery->sink->row(delivery->sink->context, delivery->values, delivery->count, error);
 }
 
-static bool send_page(Delivery *delivery, const json_t *page, Error *error) {
+static Flow send_page(Delivery *delivery, const json_t *page, Error *error) {
     const json_t *rows = tree_get(page, "data");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        if (!send_row(delivery, json_array_get(rows, i), error))
-            return false;
-    return true;
+    Flow flow = FLOW_CONTINUE;
+    for (size_t i = 0; flow == FLOW_CONTINUE && i < json_array_size(rows); i++)
+        flow = send_row(delivery, json_array_get(rows, i), error);
+    return flow;
 }
 
 static bool send_pages(Snowflake *snowflake, const Request *request, Delivery *delivery, Error *error) {
     const json_t *about = tree_get(request->reply, "resultSetMetaData");
-    bool ok = send_page(delivery, request->reply, error);
-    for (size_t i = 1; ok && i < json_array_size(tree_get(about, "partitionInfo")); i++) {
+    Flow flow = send_page(delivery, request->reply, error);
+    for (size_t i = 1; flow == FLOW_CONTINUE && i < json_array_size(tree_get(about, "partitionInfo")); i++) {
         json_t *page;
-        ok = request_read_partition(snowflake, request, i, &page, error) && send_page(delivery, page, error);
+        flow =
+            request_read_partition(snowflake, request, i, &page, error) ? send_page(delivery, page, error) : FLOW_FAIL;
         json_decref(page);
     }
-    return ok && (delivery->rows == json_integer_value(tree_get(about, "numRows")) || fail_incomplete(error));
+    if (flow != FLOW_CONTINUE)
+        return flow == FLOW_STOP;
+    return delivery->rows == json_integer_value(tree_get(about, "numRows")) || fail_incomplete(error);
 }
 
 /* An INT64 may be wider than its name says. */

@@ -184,7 +184,7 @@ static bool is_of_sibling(const char *name, Shard shard) {
     return shard.count && mark && strtoll(mark + strlen(SHARD_MARK), NULL, 10) != shard.index;
 }
 
-static bool note_leftover(void *context, const Text *values, size_t count, Error *error) {
+static Flow note_leftover(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Sweep *sweep = context;
     const char *name = values[0].data;
@@ -192,7 +192,7 @@ static bool note_leftover(void *context, const Text *values, size_t count, Error
         strtoll(name + sweep->stem.size, NULL, 10) <= sweep->sequence - 2 && !is_of_sibling(name, sweep->shard))
         for (size_t i = 0; i <= values[0].size; i++)
             buffer_append_char(&sweep->names, (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]));
-    return true;
+    return FLOW_CONTINUE;
 }
 
 void staged_sweep(Staged *staged, const TableState *table) {
