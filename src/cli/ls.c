@@ -16,7 +16,7 @@ static bool print_object(void *context, const ObjectStatus *status, Error *error
         arena_printf(&arena, "%s%s", status->root, status->object->key),
         arena_printf(&arena, "%ju", (uintmax_t)status->object->size),
         buffer_string(&modified),
-        status->state,
+        OBJECT_STATE_NAMES[status->state],
         status->rows ? arena_printf(&arena, "%ju", (uintmax_t)*status->rows) : NULL,
         status->reason,
     };

@@ -60,7 +60,9 @@ typedef struct Field {
     Habits habits;
     bool required;
     int precision, scale;    /* of a NUMERIC or BIGNUMERIC; a precision of 0 means the type's own limits */
-    int64_t least, greatest; /* of an INT64 that the destination stores in less; both 0 otherwise */
+    int64_t least, greatest; /* of an INT64 that may not hold all that its type can; both 0 otherwise */
+    bool is_becoming_float;  /* an INT64 that another run has announced it will convert to FLOAT64 */
+    bool is_unsigned;        /* in a typed object, a NUMERIC that stands for an unsigned integer of 64 bits */
     Native native;
     struct Field *children; /* the fields of a RECORD, or the one element of a LIST */
     size_t child_count;

@@ -21,6 +21,7 @@ typedef struct TableReader {
 static void await_type(const Field *announced, Field *found) {
     found->origin = announced->origin;
     if (found->type == TYPE_INT64 && announced->type == TYPE_FLOAT64 && found->least == found->greatest) {
+        found->is_becoming_float = true;
         found->least = -LARGEST_EXACT_DOUBLE;
         found->greatest = LARGEST_EXACT_DOUBLE;
     }

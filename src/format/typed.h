@@ -35,7 +35,7 @@ typedef struct TypedInput {
  *
  * A decimal has its own precision and scale, with 0 <= scale <= precision: it is a NUMERIC up to 38 digits, and beyond
  * that a BIGNUMERIC of any precision, as plain digits without needless zeros. An unsigned 64-bit integer is a NUMERIC
- * of precision 20 with `greatest` 1. A map is a LIST of RECORD(key, value), a union of several types a RECORD with a
+ * of precision 20 that `is_unsigned`. A map is a LIST of RECORD(key, value), a union of several types a RECORD with a
  * field for each, an enum or a UUID a STRING, and a 32-bit or 16-bit float the FLOAT64 of exactly the same value.
  *
  * The caller checks values: that text is UTF-8 and JSON valid, that a decimal fits, and that a date or time is in

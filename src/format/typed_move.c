@@ -18,7 +18,7 @@ static bool decimals_lie_within(const Column *column, Int128 limit) {
 static bool can_move_decimals(const Column *from, const Field *to) {
     int more_places = field_scale(to) - field_scale(from->field);
     if (to->type == TYPE_INT64)
-        return from->field->greatest && decimals_lie_within(from, (Int128)INT64_MAX + 1);
+        return from->field->is_unsigned && decimals_lie_within(from, (Int128)INT64_MAX + 1);
     return to->type == TYPE_NUMERIC && more_places >= 0 &&
            decimals_lie_within(from, power_of_ten(field_precision(to) - more_places));
 }

@@ -12,5 +12,5 @@ Field typed_adopt(const Field *field, TypeSet decimal_targets, Arena *arena);
 
 /* Whether it is one of the object's decimals, and not an unsigned integer. */
 static inline bool typed_is_decimal(const Field *field) {
-    return type_in(field->type, TYPES_DECIMAL) && !field->greatest;
+    return type_in(field->type, TYPES_DECIMAL) && !field->is_unsigned;
 }

@@ -6,32 +6,17 @@
 #include "load/repair.h"
 #include "load/run.h"
 
-/* In the order in which they are listed: what most needs a look comes first. */
-typedef enum Verdict {
-    IS_SET_ASIDE,
-    IS_UNREADABLE,
-    IS_ARCHIVED,
-    IS_CHANGED,
-    IS_NEW,
-    IS_GONE,
-    IS_SKIPPED,
-    IS_EMPTY,
-    IS_FILTERED_OUT,
-    IS_ADOPTED, /* from here on they are only counted */
-    IS_LOADED,
-    VERDICT_COUNT,
-} Verdict;
-
-static const char *const VERDICT_NAMES[VERDICT_COUNT] = {"set_aside",    "unreadable", "archived", "changed",
-                                                         "new",          "gone",       "skipped",  "empty",
-                                                         "filtered_out", "adopted",    "loaded"};
+/* The audit's report is documented with a word of its own for one state. */
+static const char *name_of(ObjectState state) {
+    return state == OBJECT_REWRITTEN ? "changed" : OBJECT_STATE_NAMES[state];
+}
 
 typedef struct Audit {
     Source source;
     TableSession session;
     const AuditOptions *options;
-    uint64_t counts[VERDICT_COUNT], discrepancy_count;
-    json_t *listed[VERDICT_COUNT], *discrepancies;
+    uint64_t counts[OBJECT_STATE_COUNT], discrepancy_count;
+    json_t *listed[OBJECT_STATE_COUNT], *discrepancies;
     uint64_t elsewhere; /* miscounts of objects that the source does not cover */
     RowCheck check;
     Sorter *miscounts; /* by key */
@@ -43,12 +28,12 @@ static json_t *uri_of(const Audit *audit, const Object *object) {
     return json_sprintf("%s%s", audit->source.selector.root, object->key);
 }
 
-static void note(Audit *audit, const Object *object, Verdict verdict, const char *reason) {
-    if (audit->counts[verdict]++ < audit->options->most_listed && verdict < IS_ADOPTED)
-        json_array_append_new(audit->listed[verdict],
-                              json_pack("{so? ss so sI so}", "uri", uri_of(audit, object), "state",
-                                        VERDICT_NAMES[verdict], "reason", tree_string(reason), "size",
-                                        (json_int_t)object->size, "modified", tree_time(object->modified)));
+static void note(Audit *audit, const Object *object, ObjectState state, const char *reason) {
+    if (audit->counts[state]++ < audit->options->most_listed && state != OBJECT_ADOPTED && state != OBJECT_LOADED)
+        json_array_append_new(audit->listed[state],
+                              json_pack("{so? ss so sI so}", "uri", uri_of(audit, object), "state", name_of(state),
+                                        "reason", tree_string(reason), "size", (json_int_t)object->size, "modified",
+                                        tree_time(object->modified)));
 }
 
 static void note_left_out(void *audit, const Object *object, Selection selection) {
@@ -59,7 +44,7 @@ static void note_left_out(void *audit, const Object *object, Selection selection
         [LEFT_BY_REGEX] = "file_regex leaves it out.",
         [LEFT_BY_DATE] = "start_date leaves it out.",
     };
-    note(audit, object, IS_FILTERED_OUT, REASONS[selection]);
+    note(audit, object, OBJECT_FILTERED_OUT, REASONS[selection]);
 }
 
 static const char *why_gone(const FileEntry *loaded) {
@@ -68,25 +53,17 @@ static const char *why_gone(const FileEntry *loaded) {
                                    : "It was loaded, and has left the store.";
 }
 
-static void note_standing(Audit *audit, const Standing *standing) {
-    static const Verdict OF_NOTES[] = {[FILE_SET_ASIDE] = IS_SET_ASIDE,
-                                       [FILE_ARCHIVED] = IS_ARCHIVED,
-                                       [FILE_UNREADABLE] = IS_UNREADABLE,
-                                       [FILE_SKIPPED] = IS_SKIPPED};
-    const FileEntry *loaded = &standing->loaded, *entry = &standing->note;
-    const Object *object = &standing->object;
-    if (!standing->is_listed)
-        note(audit, object, IS_GONE, why_gone(loaded));
-    else if (standing_is_loaded(standing))
-        note(audit, object, loaded->is_adopted ? IS_ADOPTED : loaded->rows ? IS_LOADED : IS_EMPTY, "It gave no rows.");
-    else if (standing_is_noted(standing, entry->state))
-        note(audit, object, OF_NOTES[entry->state], *entry->reason ? entry->reason : "It was undone, and dismissed.");
-    else if (object->archived)
-        note(audit, object, IS_ARCHIVED, "It waits to be restored.");
-    else if (standing_is_rewritten(standing))
-        note(audit, object, IS_CHANGED, "It was rewritten after it was loaded.");
-    else
-        note(audit, object, IS_NEW, "No run has loaded it.");
+static const char *reason_for(const Standing *standing, ObjectState state) {
+    const char *noted = standing_is_noted(standing, standing->note.state) ? standing->note.reason : "";
+    switch (state) {
+    case OBJECT_GONE: return why_gone(&standing->loaded);
+    case OBJECT_EMPTY: return "It gave no rows.";
+    case OBJECT_REWRITTEN: return "It was rewritten after it was loaded.";
+    case OBJECT_NEW: return "No run has loaded it.";
+    case OBJECT_ARCHIVED: return *noted ? noted : "It waits to be restored.";
+    case OBJECT_SKIPPED: return *noted ? noted : "It was undone, and dismissed.";
+    default: return noted;
+    }
 }
 
 /* Takes the URI. */
@@ -128,7 +105,8 @@ static bool note_miscount(Audit *audit, const Standing *standing, Text record, E
 
 static bool visit(void *context, const Standing *standing, Error *error) {
     Audit *audit = context;
-    note_standing(audit, standing);
+    ObjectState state = standing_state(standing);
+    note(audit, &standing->object, state, reason_for(standing, state));
     for (Text *next = &audit->next_miscount; next->data && strcmp(next->data, standing->object.key) <= 0;) {
         Text record = *next;
         if ((strcmp(unpack_string(&record), standing->object.key) == 0 &&
@@ -167,9 +145,9 @@ static bool audit_period(Audit *audit, size_t index, Error *error) {
 
 static json_t *describe(Audit *audit) {
     json_t *counts = json_object(), *objects = json_array();
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        json_object_set_new(counts, VERDICT_NAMES[verdict], json_integer((json_int_t)audit->counts[verdict]));
-        json_array_extend(objects, audit->listed[verdict]);
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++) {
+        json_object_set_new(counts, name_of(state), json_integer((json_int_t)audit->counts[state]));
+        json_array_extend(objects, audit->listed[state]);
     }
     const RowCheck *check = &audit->check;
     return json_pack("{so sb sb so so sI sO sI}", "table", tree_string(audit->session.table.id), "is_sound",
@@ -185,8 +163,8 @@ static bool audit_once(const LoadRequest *request, const AuditOptions *options, 
     Source *source = &audit.source;
     audit.session.source = source;
     source->left_out = (LeftOutSink){note_left_out, &audit};
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        audit.listed[verdict] = json_array();
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++)
+        audit.listed[state] = json_array();
     bool ok = source_select(source, request, error) && session_init(&audit.session, request, error);
     for (size_t i = options->is_of_one_run ? 0 : source->periods.count - 1; ok && i < source->periods.count; i++)
         ok = audit_period(&audit, i, error);
@@ -197,8 +175,8 @@ static bool audit_once(const LoadRequest *request, const AuditOptions *options, 
                    "The table has the wrong number of rows for %s object%s that this source does not match.",
                    figure_count(audit.elsewhere).text, plural(audit.elsewhere));
     *report = ok ? describe(&audit) : NULL;
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        json_decref(audit.listed[verdict]);
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++)
+        json_decref(audit.listed[state]);
     json_decref(audit.discrepancies);
     sorter_free(audit.miscounts);
     session_close(&audit.session);

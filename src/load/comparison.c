@@ -238,3 +238,35 @@ bool standing_is_rewritten(const Standing *standing) {
     return standing->loaded.id && strcmp(standing->loaded.source_state, SOURCE_DELETED) != 0 &&
            !standing_is_loaded(standing);
 }
+
+const char *const OBJECT_STATE_NAMES[] = {
+    [OBJECT_SET_ASIDE] = "set_aside",
+    [OBJECT_UNREADABLE] = "unreadable",
+    [OBJECT_ARCHIVED] = "archived",
+    [OBJECT_REWRITTEN] = "rewritten",
+    [OBJECT_NEW] = "new",
+    [OBJECT_GONE] = "gone",
+    [OBJECT_SKIPPED] = "skipped",
+    [OBJECT_EMPTY] = "empty",
+    [OBJECT_FILTERED_OUT] = "filtered_out",
+    [OBJECT_ADOPTED] = "adopted",
+    [OBJECT_LOADED] = "loaded",
+};
+
+ObjectState standing_state(const Standing *standing) {
+    static const ObjectState OF_NOTES[] = {[FILE_SET_ASIDE] = OBJECT_SET_ASIDE,
+                                           [FILE_ARCHIVED] = OBJECT_ARCHIVED,
+                                           [FILE_UNREADABLE] = OBJECT_UNREADABLE,
+                                           [FILE_SKIPPED] = OBJECT_SKIPPED};
+    if (!standing->is_listed)
+        return OBJECT_GONE;
+    if (standing_is_loaded(standing) && standing->loaded.is_adopted)
+        return OBJECT_ADOPTED;
+    if (standing_is_loaded(standing))
+        return standing->loaded.rows ? OBJECT_LOADED : OBJECT_EMPTY;
+    if (standing_is_noted(standing, standing->note.state))
+        return OF_NOTES[standing->note.state];
+    if (standing->object.archived)
+        return OBJECT_ARCHIVED;
+    return standing_is_rewritten(standing) ? OBJECT_REWRITTEN : OBJECT_NEW;
+}

@@ -39,4 +39,25 @@ bool standing_is_noted(const Standing *standing, FileState state);
 /* Whether an earlier version was loaded, and dray is not known to have deleted it. */
 bool standing_is_rewritten(const Standing *standing);
 
+/* What has become of an object, as users are told. The order is that of an audit: what most needs a look comes first.
+ */
+typedef enum ObjectState {
+    OBJECT_SET_ASIDE,
+    OBJECT_UNREADABLE,
+    OBJECT_ARCHIVED,
+    OBJECT_REWRITTEN,
+    OBJECT_NEW,
+    OBJECT_GONE,
+    OBJECT_SKIPPED,
+    OBJECT_EMPTY,
+    OBJECT_FILTERED_OUT, /* no standing has it */
+    OBJECT_ADOPTED,
+    OBJECT_LOADED,
+    OBJECT_STATE_COUNT,
+} ObjectState;
+
+extern const char *const OBJECT_STATE_NAMES[OBJECT_STATE_COUNT];
+
+ObjectState standing_state(const Standing *standing);
+
 Object entry_object(const FileEntry *entry);

@@ -16,6 +16,13 @@ ParameterId parameter_find(const char *name) {
     return id;
 }
 
+bool parameter_is_recorded(ParameterId id) {
+    const Parameter *parameter = &PARAMETERS[id];
+    bool says_where =
+        parameter->group == GROUP_SOURCE || parameter->group == GROUP_ACCESS || id == PARAM_TABLE_TEMPLATE;
+    return !says_where && parameter->kind != KIND_SECRET;
+}
+
 bool parse_flag_bool(const char *text, bool *value) {
     static const char *const WORDS[] = {"false", "true", "no", "yes", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(WORDS); i++) {

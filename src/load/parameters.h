@@ -101,6 +101,9 @@ typedef struct Params {
 #define BLAME_PARAMETER(error, id) BLAME(error, PARAMETERS[id].name)
 #define FAIL_PARAMETER(error, id, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), BLAME_PARAMETER(error, id))
 
+/* Whether it says how objects become rows. Those are kept in the ledger, in clear, so a secret is never one. */
+bool parameter_is_recorded(ParameterId id);
+
 /* By name or alias, or PARAM_COUNT. */
 ParameterId parameter_find(const char *name);
 

@@ -54,7 +54,8 @@ static bool give_up(const LoadRun *run, const Due *due, Error *error) {
 /* Each is read with the settings of its own load. `path` takes the place of the run's source, unless it is NULL. */
 static bool repair_due(const LoadRun *run, Due *due, const char *path, Error *error) {
     Params source = {0};
-    memcpy(source.values, run->request->params->values, PARAM_SCHEMA * sizeof *source.values);
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        source.values[id] = parameter_is_recorded(id) ? NULL : run->request->params->values[id];
     if (path) {
         source.values[PARAM_DATA_PATH] = path;
         source.values[PARAM_BUCKET] = source.values[PARAM_FILE_PREFIX] = NULL;

@@ -181,8 +181,8 @@ static bool check_writing(const Settings *settings, Error *error) {
 
 static char *describe(const Params *params) {
     json_t *object = json_object();
-    for (ParameterId id = PARAM_SCHEMA; id < PARAM_COUNT; id++)
-        if (params->values[id])
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (parameter_is_recorded(id) && params->values[id])
             json_object_set_new(object, PARAMETERS[id].name, tree_string(params->values[id]));
     Buffer text = {0};
     tree_append(object, &text);
@@ -241,8 +241,8 @@ Fingerprint settings_fingerprint(const Settings *settings, const Schema *schema)
     unsigned char digest[SHA256_DIGEST_LENGTH] = {0};
     Buffer text = {0};
     buffer_append_string(&text, DRAY_VERSION);
-    for (ParameterId id = PARAM_SCHEMA; id < PARAM_COUNT; id++)
-        if (settings->params->values[id])
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (parameter_is_recorded(id) && settings->params->values[id])
             buffer_printf(&text, "\n%s=%s", PARAMETERS[id].name, settings->params->values[id]);
     if (settings->withheld_bad_records)
         buffer_printf(&text, "\nless %ju", (uintmax_t)settings->withheld_bad_records);

@@ -12,16 +12,12 @@ typedef struct Lister {
 
 static bool list_object(void *context, const Standing *standing, Error *error) {
     const Lister *lister = context;
-    ObjectStatus status = {.root = lister->root, .object = &standing->object};
-    if (standing_is_loaded(standing)) {
-        status.state = standing->loaded.is_adopted ? "adopted" : standing->loaded.rows ? "loaded" : "empty";
-        status.rows = standing->loaded.is_adopted ? NULL : &standing->loaded.rows;
-    } else if (standing_is_noted(standing, standing->note.state)) {
-        status.state = FILE_STATE_NAMES[standing->note.state];
+    ObjectState state = standing_state(standing);
+    ObjectStatus status = {.root = lister->root, .object = &standing->object, .state = state};
+    if (state == OBJECT_LOADED || state == OBJECT_EMPTY)
+        status.rows = &standing->loaded.rows;
+    else if (state != OBJECT_ADOPTED && standing_is_noted(standing, standing->note.state))
         status.reason = standing->note.reason;
-    } else {
-        status.state = standing->object.archived ? "archived" : standing_is_rewritten(standing) ? "rewritten" : "new";
-    }
     return !standing->is_listed || lister->sink->visit(lister->sink->context, &status, error);
 }
 

@@ -2,6 +2,7 @@
  * that a load would, and runs on the caller's thread. */
 #pragma once
 
+#include "load/comparison.h"
 #include "load/load.h"
 #include "store/store.h"
 
@@ -9,7 +10,7 @@
 typedef struct ObjectStatus {
     const char *root; /* what goes before the key to make its URI */
     const Object *object;
-    const char *state;    /* new, rewritten, loaded, adopted, empty, set_aside, archived, unreadable or skipped */
+    ObjectState state;
     const uint64_t *rows; /* NULL unless it is loaded */
     const char *reason;   /* NULL unless it failed */
 } ObjectStatus;

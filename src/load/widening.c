@@ -3,8 +3,8 @@
 #include "dest/table.h"
 
 static TypeSet wider_kin(const Field *field) {
-    if (field->greatest == LARGEST_EXACT_DOUBLE)
-        return TYPE_BIT(TYPE_FLOAT64); /* which has been announced */
+    if (field->is_becoming_float)
+        return TYPE_BIT(TYPE_FLOAT64);
     if (field->precision || field->least != field->greatest || field->native.is_foreign)
         return 0;
     switch (field->type) {

@@ -5,30 +5,10 @@
 #include "data/json_tree.h"
 #include "transfer/events.h"
 #include "transfer/notify/outbox.h"
+#include "transfer/status.h"
 
 /* A run that has seen the service die so often may be the cause. */
 #define MOST_CRASHES 20
-
-/* gRPC's numbers, as in DTS's errorStatus. */
-static int status_code(ErrorClass class) {
-    switch (class) {
-    case ERROR_CANCELLED: return 1;
-    case ERROR_USAGE:
-    case ERROR_DATA: return 3;
-    case ERROR_NOT_FOUND: return 5;
-    case ERROR_DENIED: return 7;
-    case ERROR_LIMIT: return 8;
-    case ERROR_ARCHIVED:
-    case ERROR_TABLE:
-    case ERROR_PRECONDITION: return 9;
-    case ERROR_CHANGED:
-    case ERROR_CONFLICT: return 10;
-    case ERROR_NETWORK:
-    case ERROR_BUSY: return 14;
-    case ERROR_CREDENTIALS: return 16;
-    default: return 13;
-    }
-}
 
 /* The last line is worded as DTS's, since people alert on it. */
 static bool write_ending(Database *db, const char *run_id, const Ending *ending, const char *message, int64_t now,
@@ -41,7 +21,7 @@ static bool write_ending(Database *db, const char *run_id, const Ending *ending,
            DB_RUN(db, error,
                   "UPDATE runs SET end_time = ?, error_code = ?, error_message = ?, is_error_public = ?,"
                   " announced = NULL WHERE id = ?",
-                  INTEGER(now), INTEGER(message ? status_code(ending->error->class) : 0), TEXT(message),
+                  INTEGER(now), INTEGER(message ? status_of(ending->error->class).code : 0), TEXT(message),
                   INTEGER(ending->is_public), TEXT(run_id)) &&
            (!message || run_add_message(db, run_id, now, has_failed ? LOG_ERROR : LOG_WARNING, message, error)) &&
            run_add_message(db, run_id, now, LOG_INFO, summary, error);

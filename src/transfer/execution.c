@@ -118,9 +118,9 @@ typedef struct Glance {
 static bool glance_at_object(void *context, const ObjectStatus *status, Error *error) {
     (void)error;
     Glance *glance = context;
-    bool is_loaded = status->rows || strcmp(status->state, "adopted") == 0;
+    bool is_loaded = status->rows || status->state == OBJECT_ADOPTED;
     glance->has_objects |= is_loaded;
-    glance->has_news |= !is_loaded && strcmp(status->state, "skipped") != 0;
+    glance->has_news |= !is_loaded && status->state != OBJECT_SKIPPED;
     return true;
 }
 

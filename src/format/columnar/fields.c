@@ -31,7 +31,7 @@ static Field field_of(const Shape *shape, const char *name, Arena *arena) {
         .origin = has_values ? FIELD_INFERRED : FIELD_UNTYPED,
         .precision = shape->precision,
         .scale = shape->scale,
-        .greatest = shape->layout == LAYOUT_UNSIGNED && shape->type == TYPE_NUMERIC,
+        .is_unsigned = shape->layout == LAYOUT_UNSIGNED && shape->type == TYPE_NUMERIC,
         .children = shape->child_count ? arena_alloc(arena, shape->child_count * sizeof(Field)) : NULL,
         .child_count = shape->child_count,
     };
