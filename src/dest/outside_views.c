@@ -6,7 +6,8 @@ static Flow refuse(void *dataset, const Text *values, size_t count, Error *error
     (void)count;
     error_set(error, ERROR_PRECONDITION, "The view %s.%s reads the dataset %s, and would be removed with it.",
               values[0].data, values[1].data, (const char *)dataset);
-    return flow_if(ADVISE(error, "Drop or change that view first."));
+    error_set_remedy(error, "Drop or change that view first.");
+    return FLOW_FAIL;
 }
 
 bool check_no_outside_views(Destination *destination, const char *dataset, Error *error) {

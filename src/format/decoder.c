@@ -7,7 +7,7 @@
 #include "format/archive.h"
 #include "format/constants.h"
 #include "format/decompress.h"
-#include "format/recognise.h"
+#include "format/formats.h"
 #include "format/spool.h"
 #include "format/text_team.h"
 #include "format/typed_decoder.h"
@@ -81,14 +81,14 @@ static bool open_content(Content *content, bool may_be_archive, Error *error) {
     if (content->stream && !decompress(content, error))
         return false;
     bool is_zip = archive_is_zip(content->head), is_empty = content->stream && !content->head.size;
-    if (is_zip || archive_is_tar(content->head)) {
+    if (!format_claims(job->name, job->options->format, content->head) && (is_zip || archive_is_tar(content->head))) {
         buffer_append_string(&content->layers, is_zip ? "zip, " : "tar, ");
         return (may_be_archive ||
                 FAIL(error, ERROR_DATA, "%s is an archive within an archive, which dray does not read.", job->name)) &&
                prepare_input(content, is_zip, error) && archive_open(&content->input, &content->archive, error);
     }
     const TypedFormat *format;
-    if (!recognise_typed(job->name, job->options->format, content->head, &format, error))
+    if (!format_detect_typed(job->name, job->options->format, content->head, &format, error))
         return false;
     if (!format || is_empty)
         return text_decoder_open(job, &content->stream, buffer_string(&content->layers), &content->text, error);

@@ -49,7 +49,7 @@ typedef struct DecodeJob {
 
 typedef struct Decoder Decoder;
 
-/* Takes over the source, even when it fails. It may be NULL if the job has `ranges` and needs_ranges() says so.
+/* Takes over the source, even when it fails. It may be NULL if the job has `ranges` and format_needs_ranges() says so.
  * ERROR_DATA, here and below, means that the object cannot be loaded. */
 MUST_CHECK bool decoder_open(const DecodeJob *job, Stream *source, Decoder **decoder, Error *error);
 

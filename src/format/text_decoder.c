@@ -1,7 +1,6 @@
 #include "format/text_decoder.h"
 
 #include "base/memory.h"
-#include "data/json_text.h"
 
 /* Bounds a batch's memory, and the time between looks at whether the run was cancelled. */
 #define BATCH_INPUT_SIZE (4 * MIB)
@@ -10,24 +9,6 @@ bool fail_too_many_columns(const TextInput *input, Error *error) {
     error_set(error, ERROR_DATA, "%s line %ju: there are more than 10,000 columns.", input->job->name,
               (uintmax_t)input->window.line);
     return ADVISE(error, "Name the columns that you need with --schema, and give --ignore_unknown_values.");
-}
-
-/* A line of a log may begin with a bracket too, so the byte after it must fit. */
-static bool looks_like_json(Text text) {
-    JsonCursor cursor = {.at = text.data, .end = text.data + text.size};
-    if (json_take(&cursor, '{'))
-        return json_take(&cursor, '"') || json_take(&cursor, '}');
-    return json_take(&cursor, '[') && (json_take(&cursor, '{') || json_take(&cursor, ']'));
-}
-
-static const TextFormat *choose_format(const DecodeJob *job, Text start) {
-    if (job->options->format != FORMAT_UNSET)
-        return job->options->format == FORMAT_JSON || job->options->format == FORMAT_JSONL ? &JSON_FORMAT : &CSV_FORMAT;
-    if (name_has_extension(job->name, "csv") || name_has_extension(job->name, "tsv"))
-        return &CSV_FORMAT;
-    bool named_json = name_has_extension(job->name, "json") || name_has_extension(job->name, "jsonl") ||
-                      name_has_extension(job->name, "ndjson");
-    return named_json || looks_like_json(start) ? &JSON_FORMAT : &CSV_FORMAT;
 }
 
 bool text_decoder_open(const DecodeJob *job, Stream **stream, const char *layers, TextDecoder **decoder, Error *error) {
@@ -41,7 +22,7 @@ bool text_decoder_open(const DecodeJob *job, Stream **stream, const char *layers
     window_init(&input->window, stream, encoding, job->name, job->window_size);
     if (!window_fill(&input->window, error))
         return false;
-    self->format = choose_format(job, window_rest(&input->window));
+    self->format = format_detect_text(job->name, job->options->format, window_rest(&input->window));
     ValueRules rules = job->options->values;
     if (self->format != &CSV_FORMAT)
         rules.decimal_separator = rules.thousands_separator = NULL;

@@ -3,7 +3,7 @@
 
 #include "format/binder.h"
 #include "format/constants.h"
-#include "format/recognise.h"
+#include "format/formats.h"
 #include "format/rows.h"
 #include "format/window.h"
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/pack.h"
 #include "format/constants.h"
-#include "format/recognise.h"
+#include "format/formats.h"
 #include "format/spool.h"
 
 struct Reading {
@@ -23,7 +23,7 @@ static bool is_worth_ranges(const Pass *pass, size_t index) {
 
 static bool is_only_ranges(const Pass *pass, size_t index) {
     return is_worth_ranges(pass, index) &&
-           needs_ranges(pass->group->objects[index].key, pass->run->settings.format.format);
+           format_needs_ranges(pass->group->objects[index].key, pass->run->settings.format.format);
 }
 
 bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {

@@ -43,9 +43,11 @@ static Flow pass_row(Result *result, const json_t *cells, Error *error) {
     for (size_t i = 0; i < result->schema.count; i++) {
         Column *column = &result->batch.columns[i];
         Buffer *text = &result->texts[i];
-        if (!bq_read_cell(json_array_get(cells, i), column))
-            return flow_if(FAIL(error, ERROR_DESTINATION, "BigQuery gave a value of %s that is not of its type.",
-                                column->field->name));
+        if (!bq_read_cell(json_array_get(cells, i), column)) {
+            error_set(error, ERROR_DESTINATION, "BigQuery gave a value of %s that is not of its type.",
+                      column->field->name);
+            return FLOW_FAIL;
+        }
         buffer_clear(text);
         bool has_value = bit_is_set(column->validity, 0);
         if (has_value)

@@ -83,7 +83,8 @@ static Flow refuse_filled(void *context, const Text *values, size_t count, Error
                   "Two runs changed a column of %s.%s at once, and its values are now in one that begins "
                   "with " DISCARDED_PREFIX ".",
                   name->dataset, name->table);
-        return flow_if(ADVISE(error, "Copy them back to their own column with an UPDATE, and drop that one."));
+        error_set_remedy(error, "Copy them back to their own column with an UPDATE, and drop that one.");
+        return FLOW_FAIL;
     }
     return FLOW_CONTINUE;
 }

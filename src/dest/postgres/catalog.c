@@ -133,9 +133,11 @@ static Flow take_relation(void *context, const Text *values, size_t count, Error
     (void)count;
     Search *search = context;
     CatalogEntry *entry = search->entry;
-    if (entry->exists && values[1].data)
-        return flow_if(FAIL(error, ERROR_TABLE, "The names of %s.%s and %s.%s differ only in case, which dray ignores.",
-                            entry->name.dataset, entry->name.table, values[0].data, values[1].data));
+    if (entry->exists && values[1].data) {
+        error_set(error, ERROR_TABLE, "The names of %s.%s and %s.%s differ only in case, which dray ignores.",
+                  entry->name.dataset, entry->name.table, values[0].data, values[1].data);
+        return FLOW_FAIL;
+    }
     if (entry->name.dataset)
         return FLOW_CONTINUE;
     Arena *arena = &entry->columns.arena;

@@ -45,8 +45,10 @@ typedef struct Delivery {
 
 static Flow deliver(Delivery *delivery, const PGresult *result, Error *error) {
     ExecStatusType status = PQresultStatus(result);
-    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
-        return flow_if(FAIL(error, ERROR_DESTINATION, "dray cannot run a COPY from STDIN or to STDOUT."));
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) {
+        error_set(error, ERROR_DESTINATION, "dray cannot run a COPY from STDIN or to STDOUT.");
+        return FLOW_FAIL;
+    }
     const RowSink *sink = delivery->statements_left <= 1 && PQnfields(result) ? delivery->sink : NULL;
     delivery->statements_left -= status != PGRES_TUPLES_CHUNK && delivery->statements_left;
     if (sink && sink->begin && !delivery->has_begun)

@@ -148,7 +148,8 @@ static Flow take_table(void *context, const Text *values, size_t count, Error *e
         error_set(error, ERROR_TABLE,
                   "The name \"%s\".\"%s\" has lower-case letters, and dray's in Snowflake have none.", values[0].data,
                   values[1].data);
-        return flow_if(ADVISE(error, "Rename it without the quotes, or choose another table."));
+        error_set_remedy(error, "Rename it without the quotes, or choose another table.");
+        return FLOW_FAIL;
     }
     Arena *arena = &entry->columns.arena;
     entry->name = (TableName){arena_string(arena, values[0].data), arena_string(arena, values[1].data)};
