@@ -78,7 +78,8 @@ browser: all .env/test.ready
 
 # `make test` has time for a sample under the sanitizers, and runs the rest without.
 PYTEST = "$(TEST_ENV)/bin/pytest" -q -n $(JOBS)
-STORE_TESTS := $(patsubst %,tests/test_%.py,access arrivals console_api destinations notifications runs transfers)
+STORE_TESTS := $(patsubst %,tests/api/test_%.py,access console_api transfers) \
+    $(patsubst %,tests/service/test_%.py,freshness notifications runs stored_destinations)
 SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) -m "not plain"
 acceptance: all sanitized aids .env/test.ready
 	@DRAY=build/dray $(PYTEST) --sample=out

@@ -1,5 +1,5 @@
 # The conda package. `make package` builds it from this checkout, or with DRAY_GIT_URL set, from that repository.
-# The versions are those of environment.yml, which tests/test_installing.py checks.
+# The versions are those of environment.yml, which tests/cli/test_installed_files.py checks.
 context:
   git_url: ${{ env.get("DRAY_GIT_URL", default="") }}
 

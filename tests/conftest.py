@@ -24,7 +24,7 @@ collect_ignore = ["clients", "kubernetes", "packages"]
 
 # The tools' tests need no sanitizer, and those of faults preload a library of their own. Moving thirty transfers takes
 # too long under them.
-PLAIN_MODULES = {"test_demo", "test_faults", "test_moving_in", "test_setup"}
+PLAIN_MODULES = {"test_demo_and_bench", "test_faults", "test_make_environment", "test_migration_from_dts"}
 
 # It warns of each statement that it passes over unread.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)

@@ -1,4 +1,4 @@
-"""A DuckDB file. It has no connection to cut; tests/unit/load_run_test.c fails its commits."""
+"""A DuckDB file. It has no connection to cut; tests/unit/load/run_test.c fails its commits."""
 
 import contextlib
 

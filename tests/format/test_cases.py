@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/case.json"))
+CASES = sorted(path.parent for path in (Path(__file__).parents[1] / "cases").glob("*/case.json"))
 READERS = {"FLOAT64": float, "NUMERIC": Decimal, "JSON": lambda text: json.dumps(json.loads(text), sort_keys=True)}
 
 

@@ -16,10 +16,10 @@ import pytest
 from support import bombs
 from support.bombs import MB, PARQUET_LEAF, parquet_footer, parquet_group, repeated, thrift_structs
 from support.dray import READER, TIMEOUT_SECONDS, flag
+from support.raw_http import connect, post_head, read_reply
 from support.samples import assert_says
 from support.service import CONFIGS, config_body
 from support.writers import parquet_bytes
-from test_server import connect, post_head, read_reply
 
 from tools.program import ROOT
 

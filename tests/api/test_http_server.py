@@ -3,34 +3,17 @@
 import contextlib
 import http.client
 import json
-import socket
 import sqlite3
 import ssl
 import stat
 from urllib.parse import urlsplit
 
 import pytest
+from support.raw_http import connect, post_head, read_reply
 from support.samples import ONE_ROW, assert_says
 from support.service import CONFIGS, Api, config_body
 
 from tools import minio
-
-
-def connect(service):
-    address = urlsplit(service.url)
-    return socket.create_connection((address.hostname, address.port))
-
-
-def read_reply(connection):
-    with connection:
-        reply = http.client.HTTPResponse(connection)
-        reply.begin()
-        return reply.status, reply.read()
-
-
-def post_head(service, headers):
-    authorization = f"Authorization: Bearer {service.admin.token}"
-    return f"POST {CONFIGS} HTTP/1.1\r\nHost: a\r\n{authorization}\r\n{headers}\r\n\r\n".encode()
 
 
 def test_the_first_start_alone_makes_a_token(service):

@@ -1,4 +1,4 @@
-"""dray repairs a torn checkpoint, and passes nothing else off as one. test_faults.py tears real ones."""
+"""dray repairs a torn checkpoint, and passes nothing else off as one. load/test_faults.py tears real ones."""
 
 import os
 import struct
