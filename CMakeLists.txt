@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(DRAY_PREFIX "" CACHE PATH "The environment that holds the libraries")
 option(DRAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DRAY_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(DRAY_COVERAGE "Count the lines and branches that run, for gcov" OFF)
 option(DRAY_FUZZ "Build the targets of libFuzzer, which needs clang and DRAY_SANITIZE" OFF)
 
 list(APPEND CMAKE_PREFIX_PATH ${DRAY_PREFIX})
@@ -25,6 +26,10 @@ if(DRAY_SANITIZE)
 elseif(DRAY_SANITIZE_THREADS)
     add_compile_options(-O1 -fsanitize=thread -fno-omit-frame-pointer)
     add_link_options(-fsanitize=thread)
+elseif(DRAY_COVERAGE)
+    # gcov works most counts out from a few, so one increment lost between threads would mark the wrong lines.
+    add_compile_options(-Og -fprofile-arcs -ftest-coverage -fprofile-update=atomic)
+    add_link_options(--coverage)
 else()
     add_compile_options(-O2 -D_FORTIFY_SOURCE=2)
 endif()
@@ -90,6 +95,7 @@ include(packaging/install.cmake)
 # What tests/faults preloads into the program.
 add_library(faults-preload MODULE EXCLUDE_FROM_ALL tests/faults/preload.c)
 set_target_properties(faults-preload PROPERTIES PREFIX "")
+target_compile_options(faults-preload PRIVATE -fno-profile-arcs -fno-test-coverage)
 target_link_libraries(faults-preload PRIVATE ${CMAKE_DL_LIBS} pthread)
 
 # The proxy through which the benchmark puts S3 far away.

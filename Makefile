@@ -8,6 +8,7 @@
 # make test-clients  drives the service with Google's own clients, cut off from the network
 # make test-packages  installs both packages elsewhere, and uses them with this checkout hidden
 # make test-kubernetes  runs the Helm chart and sharded runs on a control plane of its own
+# make coverage      runs the tests, and reports line and branch coverage by folder; COVERAGE_TESTS=tests/load runs fewer
 # make soak          fails loads over 10,000 times, and checks each outcome against a model
 # make test-races    runs the service's tests under ThreadSanitizer
 # make fuzz          fuzzes each parser for ten minutes; FUZZ_SECONDS=60 and FUZZ_TARGETS='csv json' do less
@@ -27,7 +28,7 @@ export AWS_EC2_METADATA_DISABLED := true
 # Flags meant for another toolchain would mix its libraries with ours.
 unexport CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PYTHONPATH PYTHONHOME
 
-.PHONY: all sanitized aids demo console test test-clients test-sanitized test-races soak fuzz \
+.PHONY: all sanitized aids demo console test test-clients test-sanitized test-races coverage soak fuzz \
     install tarball package test-tarball test-packages test-kubernetes clients lint unit acceptance browser bench format docs clean
 .NOTPARALLEL:
 
@@ -112,6 +113,15 @@ test-races: all build/races/build.ninja .env/test.ready
 	@"$(BUILD_ENV)/bin/ninja" -C build/races dray
 	@DRAY=build/races/dray DRAY_READER=build/dray "$(TEST_ENV)/bin/pytest" -q -n $(JOBS) -m service
 
+# The report is printed even if a test fails.
+coverage: build/coverage/build.ninja .env/test.ready
+	@"$(BUILD_ENV)/bin/ninja" -C build/coverage dray faults-preload distance unit_tests
+	@find build/coverage -name '*.gcda' -delete
+	@status=0; \
+	ctest --test-dir build/coverage -j$(JOBS) --output-on-failure || status=1; \
+	DRAY=build/coverage/dray $(PYTEST) $(COVERAGE_TESTS) || status=1; \
+	"$(TEST_ENV)/bin/python" -m tools.coverage && exit $$status
+
 FUZZ_SECONDS := 600
 FUZZ_TARGETS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 fuzz: build/fuzz/build.ninja
@@ -141,6 +151,9 @@ build/sanitize/build.ninja: .env/build/include/duckdb.h
 
 build/races/build.ninja: .env/build/include/duckdb.h
 	@$(CONFIGURE) -B build/races -DDRAY_SANITIZE_THREADS=ON
+
+build/coverage/build.ninja: .env/build/include/duckdb.h
+	@$(CONFIGURE) -B build/coverage -DDRAY_COVERAGE=ON
 
 build/fuzz/build.ninja: .env/build/include/duckdb.h .env/fuzz.ready
 	@$(CONFIGURE) -B build/fuzz -DDRAY_SANITIZE=ON -DDRAY_FUZZ=ON \

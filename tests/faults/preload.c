@@ -40,7 +40,15 @@ __attribute__((constructor)) static void connect_line(void) {
     unsetenv("LD_PRELOAD");
 }
 
+/* Where a build for coverage writes its counts as it exits, which is no step of a load. */
+static bool is_coverage_file(const char *subject) {
+    const char *extension = strrchr(subject, '.');
+    return extension && strcmp(extension, ".gcda") == 0;
+}
+
 static Answer ask(const char *verb, const char *subject) {
+    if (is_coverage_file(subject))
+        return GO;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     char question[512], answer = GO;
     snprintf(question, sizeof question, "%s %s", verb, subject);
