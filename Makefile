@@ -77,15 +77,18 @@ browser: all .env/test.ready
 	@scripts/install-web-packages
 	@DRAY=build/dray "$(BUILD_ENV)/bin/npm" --prefix web test --silent
 
-# `make test` has time for a sample under the sanitizers, and runs the rest without.
+# `make test` has time for a sample under the sanitizers, and runs the rest without. The sample changes with the
+# commit; SAMPLE=0 to SAMPLE=7 repeats one.
+SAMPLE := $(shell scripts/choose-sample)
 PYTEST = "$(TEST_ENV)/bin/pytest" -q -n $(JOBS)
 STORE_TESTS := $(patsubst %,tests/api/test_%.py,access console_api transfers) \
     $(patsubst %,tests/service/test_%.py,freshness notifications runs stored_destinations)
 SANITIZED_PYTEST = DRAY=build/sanitize/dray DRAY_READER=build/dray $(PYTEST) -m "not plain"
 acceptance: all sanitized aids .env/test.ready
-	@DRAY=build/dray $(PYTEST) --sample=out
+	@DRAY=build/dray $(PYTEST) --without_sample=$(SAMPLE)
 	@DRAY=build/dray $(PYTEST) $(STORE_TESTS) -m service --shared_state
-	@$(SANITIZED_PYTEST) --sample=in
+	@echo "Under the sanitizers: SAMPLE=$(SAMPLE)"
+	@$(SANITIZED_PYTEST) --only_sample=$(SAMPLE)
 
 test-sanitized: all sanitized .env/test.ready
 	@$(SANITIZED_PYTEST)

@@ -24,7 +24,16 @@ collect_ignore = ["clients", "kubernetes", "packages"]
 
 # The tools' tests need no sanitizer, and those of faults preload a library of their own. Moving thirty transfers takes
 # too long under them.
-PLAIN_MODULES = {"test_demo_and_bench", "test_faults", "test_make_environment", "test_migration_from_dts"}
+PLAIN_MODULES = {
+    "test_demo_and_bench",
+    "test_faults",
+    "test_make_environment",
+    "test_migration_from_dts",
+    "test_sanitizer_sample",
+}
+
+# scripts/choose-sample picks one for the sanitizers.
+SAMPLES = 8
 
 # It warns of each statement that it passes over unread.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -46,18 +55,22 @@ def pytest_itemcollected(item):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--sample", choices=["in", "out"], help="run only the tests in, or out of, a fixed eighth")
+    parser.addoption("--only_sample", type=int, choices=range(SAMPLES), help="run only this eighth of the tests")
+    parser.addoption("--without_sample", type=int, choices=range(SAMPLES), help="run all but this eighth")
     parser.addoption("--shared_state", action="store_true", help="keep the state of `serve` in PostgreSQL")
     parser.addoption("--soak", action="store_true", help="run the tests that take `is_soak` at their full size")
 
 
-def is_sampled(item):
-    return not is_plain(item) and zlib.crc32(item.nodeid.encode()) % 8 == 0
+def sample_of(item):
+    """By its name, so that it stays in one sample while other tests come and go. A plain test is in none."""
+    return None if is_plain(item) else zlib.crc32(item.nodeid.encode()) % SAMPLES
 
 
 def pytest_collection_modifyitems(config, items):
-    if side := config.getoption("sample"):
-        items[:] = [item for item in items if is_sampled(item) == (side == "in")]
+    if (sample := config.getoption("only_sample")) is not None:
+        items[:] = [item for item in items if sample_of(item) == sample]
+    if (sample := config.getoption("without_sample")) is not None:
+        items[:] = [item for item in items if sample_of(item) != sample]
     # They are the longest. Started last, one would keep a core idle.
     items.sort(key=lambda item: not is_plain(item))
 
