@@ -29,6 +29,10 @@ class Site:
     def back_up(self):
         """Returns a function that brings the present state back, where that is cheaper than loading again."""
 
+    def is_blocking(self, is_silent):
+        """Whether a run waits for a lock within the warehouse. Where that cannot be asked, it shows only as silence."""
+        return is_silent
+
     def leftovers(self):
         return []
 
@@ -112,6 +116,10 @@ class Postgres(Site):
 
     def read(self, names):
         return [read_postgres(self.connection, name) for name in names]
+
+    def is_blocking(self, is_silent):
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+        return bool(self.connection.execute(waiting).fetchall())
 
 
 class StandIn(Site):

@@ -93,10 +93,11 @@ class World:
         if not self.running:
             self.bucket.watch()
         run = self.running[command] = self.start([*command.arguments(), f"--run_time={as_text(command.time)}"], plan)
-        # A wait within PostgreSQL shows only as silence.
         for _ in range(PATIENCE_SECONDS * 4):
             steps = len(run.steps)
-            if run.has_news.wait(0.25) or (len(self.running) > 1 and 0 < steps == len(run.steps)):
+            if run.has_news.wait(0.25):
+                break
+            if len(self.running) > 1 and self.site.is_blocking(is_silent=0 < steps == len(run.steps)):
                 break
         return run
 

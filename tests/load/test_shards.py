@@ -1,14 +1,12 @@
 """`dray load --shard`: several processes share one run."""
 
-import contextlib
 import json
 import random
 import threading
-import time
 
 import pytest
 from support.samples import assert_says, loaded_numbers, numbers
-from support.service import eventually
+from support.service import PATIENCE_SECONDS, eventually
 
 SOURCE, FILES = "s3://acme/in/*", 12
 
@@ -70,10 +68,9 @@ def test_a_shard_and_a_run_with_the_same_objects_double_nothing(dray, stocked, w
     arrivals = threading.Barrier(2)
 
     def meet(request):
-        with contextlib.suppress(threading.BrokenBarrierError):
-            arrivals.wait(1)
+        arrivals.wait(PATIENCE_SECONDS)
 
-    stocked.hook = meet
+    stocked.script("list", meet, times=2)
     flags = [f"--{name}={value}" for name, value in rival.items()]
     finish([dray.start("load", SOURCE, "d.t", "--format=json", *own) for own in (["--shard=0/2"], flags)])
     dray.load(SOURCE)
@@ -94,10 +91,19 @@ def test_shards_that_are_killed_at_random_moments_double_nothing(dray, stocked, 
     count, dice = 150, random.Random(1)
     for n in range(count):
         stocked.put("acme", f"in/{n:02}.csv", f"n,extra{n // 50}\n{n},x\n")
+
+    def committed_rows():
+        [(exists,)] = warehouse.execute("SELECT to_regclass('d.t') IS NOT NULL")
+        return warehouse.execute("SELECT count(*) FROM d.t")[0][0] if exists else 0
+
+    def kill_after(process, more_rows):
+        goal = committed_rows() + more_rows
+        eventually(lambda: process.poll() is not None or committed_rows() >= goal)
+        process.kill()
+
     for _ in range(4):
         for process in start_shards(dray, dice.choice([3, 4]), "--group_bytes=30"):
-            time.sleep(dice.uniform(0, 0.2))
-            process.kill()
+            kill_after(process, dice.randrange(8))
     finish(start_shards(dray, 4, "--group_bytes=30"))
     assert loaded_numbers(dray) == list(range(count))
     assert dray.run("audit", SOURCE, "d.t", f"--endpoint_url={stocked.url}").returncode == 0

@@ -1,7 +1,6 @@
 """Where keys come from, and how they are renewed. Every source here is a file, a script or a server on loopback."""
 
 import json
-import time
 
 import pytest
 from support.fake_keys import Container, signers, temporary_keys
@@ -90,7 +89,7 @@ def test_container_keys_are_renewed_before_they_expire(dray, s3, container):
 
     def outlast_half_their_life(request):
         container.lifetime = 3600
-        time.sleep(1.6)
+        container.await_half_life()
 
     s3.script("list", outlast_half_their_life)
     dray.load(SOURCE)

@@ -1,7 +1,6 @@
 """Access through an IAM role: against moto, which knows trust policies, and against scripted servers."""
 
 import json
-import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -94,7 +93,7 @@ def test_keys_are_renewed_before_they_expire(dray, s3, sts):
 
     def outlast_half_their_life(request):
         sts.lifetime = 3600
-        time.sleep(1.6)
+        sts.await_half_life()
 
     s3.script("list", outlast_half_their_life)
     dray.load(SOURCE, role_arn=ROLE)

@@ -11,6 +11,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
+from support.service import eventually
 from support.web import Reply, WebServer
 
 AUTHORIZATION = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/sts/aws4_request, ?SignedHeaders=(.+), ?Signature=(\w+)")
@@ -29,20 +30,33 @@ def temporary_keys(number, seconds):
     }
 
 
-class Container(WebServer):
+class Issuer(WebServer):
+    """Issues keys that last `lifetime` seconds."""
+
+    issued = 0
+    lifetime = 3600
+
+    def next_keys(self, base=0):
+        self.issued += 1
+        self.half_life = datetime.now(UTC) + timedelta(seconds=self.lifetime / 2)
+        return base + self.issued, temporary_keys(base + self.issued, self.lifetime)
+
+    def await_half_life(self):
+        """Returns once the latest keys are due for renewal."""
+        eventually(lambda: datetime.now(UTC) > self.half_life)
+
+
+class Container(Issuer):
     """A container's credential service, which issues new keys every time."""
 
     def __init__(self):
-        self.issued = 0
-        self.lifetime = 3600
         super().__init__(self.issue)
 
     def issue(self, method, target, headers):
         if headers["Authorization"] != "password":
             return Reply(401)
-        self.issued += 1
-        keys = temporary_keys(self.issued, self.lifetime) | {"Token": f"token-{self.issued}"}
-        return Reply(body=json.dumps(keys).encode())
+        number, keys = self.next_keys()
+        return Reply(body=json.dumps(keys | {"Token": f"token-{number}"}).encode())
 
     def environment(self):
         return {
@@ -64,7 +78,7 @@ class StsRequest:
     headers: Message
 
 
-class FakeSts(WebServer):
+class FakeSts(Issuer):
     """Checks signatures against `secrets`, and issues key-101, key-102 and so on, which it adds to them.
 
     The Replies in `script` answer the next requests instead. `requests` is the log.
@@ -72,8 +86,6 @@ class FakeSts(WebServer):
 
     def __init__(self, secrets):
         self.secrets = secrets
-        self.issued = 0
-        self.lifetime = 3600
         self.script = []
         self.requests = []
         super().__init__(self._respond)
@@ -90,9 +102,8 @@ class FakeSts(WebServer):
         return self.script.pop(0) if self.script else self._issue()
 
     def _issue(self):
-        self.issued += 1
-        number = 100 + self.issued
-        keys = temporary_keys(number, self.lifetime) | {"SessionToken": f"token-{number}"}
+        number, keys = self.next_keys(base=100)
+        keys["SessionToken"] = f"token-{number}"
         self.secrets[keys["AccessKeyId"]] = keys["SecretAccessKey"]
         body = "".join(f"<{name}>{value}</{name}>" for name, value in keys.items())
         for name in ("Credentials", "AssumeRoleResult", "AssumeRoleResponse"):
