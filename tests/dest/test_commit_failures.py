@@ -1,0 +1,61 @@
+"""A ledger that cannot be trusted stops a load, and so does staging that does not hold what was sent."""
+
+import pytest
+from support.samples import assert_says, loaded_numbers, numbers
+from support.warehouses.snowflake.language import SqlError
+
+in_snowflake = pytest.mark.parametrize("warehouse", ["snowflake"], indirect=True)
+
+
+@pytest.mark.parametrize("warehouse", ["duckdb", "postgresql", "snowflake"], indirect=True)
+def test_a_ledger_of_a_later_format_is_left_alone(dray, warehouse, load_files, tmp_path):
+    load_files(numbers(1))
+    dray.run("query", "UPDATE _dray.format SET version = 99 WHERE TRUE")
+    assert_says(load_files({"b.csv": numbers(2)}, code=1), "The ledger has format 99", "the later dray")
+    assert_says(dray.run("ls", f"{tmp_path}/*", "d.t", code=1), "The ledger has format 99")
+    assert loaded_numbers(dray) == [1]
+
+
+def test_a_damaged_record_of_columns_stops_only_its_own_table(dray, load_files, tmp_path):
+    load_files(numbers(1))
+    dray.run("query", "UPDATE _dray.tables SET columns = '[{'")
+    assert_says(load_files({"b.csv": numbers(2)}, code=1), "The ledger's record of d.t is damaged.")
+    dray.load(f"{tmp_path}/*", "d.other")
+    assert (loaded_numbers(dray), loaded_numbers(dray, "d.other")) == ([1], [1, 2])
+
+
+@in_snowflake
+def test_staging_that_has_lost_a_row_is_not_committed(dray, warehouse, load_files):
+    def lose_a_row(body, respond):
+        prefix = "SELECT count(*) FROM "
+        if body["statement"].startswith(prefix) and "STAGE" in body["statement"].upper() and not is_lost:
+            is_lost.append(True)
+            warehouse.execute(f"DELETE FROM {body['statement'].removeprefix(prefix)} WHERE TRUE")
+        return respond()
+
+    load_files(numbers(1))
+    is_lost, warehouse.on_request = [], lose_a_row
+    assert_says(load_files({"b.csv": numbers(2)}, code=1), "staged 0 rows of the 1", "Nothing was committed.")
+    assert loaded_numbers(dray) == [1]
+    load_files({})
+    assert loaded_numbers(dray) == [1, 2]
+
+
+@in_snowflake
+@pytest.mark.parametrize(
+    "refused",
+    ["INSERT INTO _dray.file_ids", "UPDATE _dray.tables SET", "ALTER TABLE", "INSERT INTO _dray.commits"],
+    ids=["reserving", "announcing", "altering", "committing"],
+)
+def test_a_staged_commit_that_is_refused_at_any_step_loads_nothing(dray, warehouse, load_files, refused):
+    def refuse(sql):
+        if refused in sql:
+            raise SqlError("Insufficient privileges.", "003001", "42501")
+
+    load_files(numbers(1))
+    warehouse.on_statement = refuse
+    assert_says(load_files({"b.csv": "n,more\n2,x\n"}, code=1), "Insufficient privileges")
+    warehouse.on_statement = lambda sql: None
+    assert loaded_numbers(dray) == [1]
+    load_files({})
+    assert dray.rows() == [("1", None), ("2", "x")]
