@@ -21,7 +21,7 @@ static void assert_judged(const char *const *statements, size_t count, ErrorClas
     Error error;
     assert_true(destination_open(&(DestinationOptions){.url = URL "&token=t"}, &destination, &error));
     for (size_t i = 0; i < count; i++) {
-        UserQuery query = {statements[i], "default", NULL, deny, NULL};
+        UserQuery query = {.sql = statements[i], .project = "default", .may_read = deny};
         assert_false(destination->driver->select(destination, &query, &(Schema){0}, NULL, &error));
         if (error.class != class)
             fail_msg("%s: %s", statements[i], error.message);
