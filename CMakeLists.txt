@@ -50,10 +50,10 @@ dray_layer(store dray_data expat aws-c-auth aws-c-io aws-c-sdkutils aws-c-common
 dray_layer(format dray_data isal bz2 zstd lzma snappy archive ${CMAKE_DL_LIBS})
 dray_layer(dest dray_data dray_store duckdb pq isal)
 dray_layer(load dray_store dray_format dray_dest pcre2-8)
-dray_layer(transfer dray_load sqlite3)
-dray_layer(api dray_transfer microhttpd)
+dray_layer(service dray_load sqlite3)
+dray_layer(api dray_service microhttpd)
 
-# The console: Vite bundles web/ into four files, which src/api/console.c embeds.
+# The console: Vite bundles web/ into four files, which src/api/http/console.c embeds.
 file(GLOB_RECURSE console_sources CONFIGURE_DEPENDS web/src/* web/public/*)
 set(console_files index.html console.js console.css icon.svg)
 list(TRANSFORM console_files PREPEND ${CMAKE_BINARY_DIR}/console/)
@@ -68,10 +68,10 @@ add_custom_command(
     VERBATIM)
 add_custom_target(console_bundle DEPENDS ${console_files})
 add_dependencies(dray_api console_bundle)
-set_source_files_properties(src/api/console.c PROPERTIES COMPILE_OPTIONS --embed-dir=${CMAKE_BINARY_DIR}
+set_source_files_properties(src/api/http/console.c PROPERTIES COMPILE_OPTIONS --embed-dir=${CMAKE_BINARY_DIR}
                                                          OBJECT_DEPENDS "${console_files}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(dray ${cli_sources})
 # The loader searches libraries in this order, and most of the 44,000 symbols that it binds at start are DuckDB's own.
 target_link_libraries(dray PRIVATE duckdb dray_api)

@@ -1,6 +1,6 @@
 import { defineConfig } from "vite";
 
-// src/api/console.c embeds the files by these names.
+// src/api/http/console.c embeds the files by these names.
 export default defineConfig({
   base: "./",
   build: {

@@ -6,10 +6,10 @@
 
 #include "api/routing.h"
 #include "data/json_text.h"
-#include "transfer/datasets.h"
-#include "transfer/events.h"
-#include "transfer/home.h"
-#include "transfer/users.h"
+#include "service/auth/users.h"
+#include "service/config/datasets.h"
+#include "service/home.h"
+#include "service/json_log.h"
 
 #define BEARER "Bearer "
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "transfer/service.h"
+#include "service/service.h"
 
 #define LARGEST_BODY (4 * MIB)
 

@@ -4,8 +4,8 @@
 #include "api/api.h"
 #include "base/cancel.h"
 #include "data/json_tree.h"
-#include "transfer/access.h"
-#include "transfer/config.h"
+#include "service/auth/access.h"
+#include "service/config/config.h"
 
 typedef struct Call {
     Service *service;

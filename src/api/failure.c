@@ -3,8 +3,8 @@
 
 #include "api/api.h"
 #include "data/json_tree.h"
-#include "transfer/events.h"
-#include "transfer/status.h"
+#include "service/json_log.h"
+#include "service/status.h"
 
 void reply_error(Reply *reply, int status, const char *reason, const Error *error) {
     Status kind = status_of(error->class);

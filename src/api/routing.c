@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 #include "base/url.h"
-#include "transfer/datasets.h"
+#include "service/config/datasets.h"
 
 #define OPTIONAL_LOCATION "/locations/{location?}"
 

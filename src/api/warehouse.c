@@ -1,9 +1,9 @@
 #include "api/warehouse.h"
 
-#include "dest/ledger.h"
-#include "transfer/datasets.h"
-#include "transfer/destinations.h"
-#include "transfer/replicas.h"
+#include "dest/ledger/ledger.h"
+#include "service/config/datasets.h"
+#include "service/config/destinations.h"
+#include "service/db/replicas.h"
 
 #define LONGEST_SQL MIB
 

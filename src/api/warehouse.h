@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "load/open_table.h"
+#include "load/commands/open_table.h"
 
 #define BIGQUERY_DATASET BIGQUERY_PROJECT "/datasets/{dataset}"
 #define BIGQUERY_TABLE BIGQUERY_DATASET "/tables/{table}"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "data/json_tree.h"
-#include "transfer/events.h"
+#include "service/json_log.h"
 
 static void keep(void *messages, LogLevel level, const char *message, const char *remedy) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -4,9 +4,9 @@
 #include "base/http.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "cli/config_file.h"
+#include "cli/arguments/config_file.h"
 #include "cli/place.h"
-#include "transfer/home.h"
+#include "service/home.h"
 
 #define STALL_SECONDS 3600
 #define HOME_ORIGIN "http://localhost"

@@ -2,7 +2,7 @@
  * runs, within this process. The main thread. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 #include "data/json_tree.h"
 
 /* --api or DRAY_API, or NULL for the local home. */

@@ -1,7 +1,7 @@
 /* --threads and --memory_limit. The main thread, before others start. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 
 /* Such as 512MB or 2GiB. */
 bool limits_parse_size(const char *text, uint64_t *size);

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/http.h"
+#include "cli/arguments/config_file.h"
+#include "cli/arguments/help.h"
 #include "cli/client.h"
-#include "cli/config_file.h"
-#include "cli/console.h"
-#include "cli/help.h"
 #include "cli/limits.h"
-#include "cli/output.h"
+#include "cli/output/console.h"
+#include "cli/output/output.h"
 
 enum { EXIT_MISUSED = 2 };
 

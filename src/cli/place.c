@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "cli/arguments/config_file.h"
 #include "cli/client.h"
-#include "cli/config_file.h"
-#include "transfer/destinations.h"
-#include "transfer/home.h"
+#include "service/config/destinations.h"
+#include "service/home.h"
 
 typedef struct State {
     const char *project, *home;

@@ -1,7 +1,7 @@
 /* Which warehouse a command means. The main thread. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 
 /* What a command is about. Either may be NULL. */
 typedef struct Subject {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/client.h"
-#include "cli/console.h"
+#include "cli/output/console.h"
 #include "data/moment.h"
 
 static bool find_external_id(Invocation *invocation, const char **id, Error *error) {

@@ -1,9 +1,9 @@
 #include "cli/sharding.h"
 
 #include "base/buffer.h"
-#include "cli/console.h"
-#include "load/shard.h"
-#include "load/task.h"
+#include "cli/output/console.h"
+#include "load/params/shard.h"
+#include "load/params/task.h"
 
 bool request_from_task(Invocation *invocation, LoadRequest *request, Error *error) {
     const char *task = invocation->flags[FLAG_TASK];

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 #include "load/load.h"
 
 /* Makes the whole request from --task. */

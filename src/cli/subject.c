@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/console.h"
+#include "cli/output/console.h"
 
 const ObjectColumn REJECT_COLUMNS[] = {{"uri", "uri"},       {"line", "line"}, {"column", "column"},
                                        {"reason", "reason"}, {"raw", "raw"},   {0}};

@@ -1,9 +1,9 @@
 /* What the commands share that work either on a table, here, or on a transfer, through the API. The main thread. */
 #pragma once
 
-#include "cli/output.h"
+#include "cli/commands/transfers.h"
+#include "cli/output/output.h"
 #include "cli/request.h"
-#include "cli/transfers.h"
 
 /* Whether the first word is a transfer or a run: by its full name, or by a flag. */
 bool subject_is_transfer(const Invocation *invocation);

@@ -1,6 +1,6 @@
 #include "cli/warehouse.h"
 
-#include "cli/console.h"
+#include "cli/output/console.h"
 #include "cli/request.h"
 
 static bool look_and_close(Invocation *invocation, const Look *look, Destination *destination, Error *error) {

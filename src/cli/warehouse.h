@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/client.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/place.h"
-#include "load/table_address.h"
+#include "load/params/table_address.h"
 
 /* Two ways to print the same. Neither may print before it knows that it will not be refused. */
 typedef struct Look {

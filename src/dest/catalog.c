@@ -1,9 +1,9 @@
 #include "dest/catalog.h"
 
 #include "base/memory.h"
-#include "dest/ledger_read.h"
-#include "dest/ledger_update.h"
-#include "dest/sql.h"
+#include "dest/sql/ledger_read.h"
+#include "dest/sql/ledger_update.h"
+#include "dest/sql/sql.h"
 
 /* More than a table holds, and less than a warehouse refuses in LIMIT and OFFSET. */
 #define MOST_ROWS (INT64_C(1) << 60)

@@ -1,7 +1,7 @@
 /* What a commit does to a table beyond adding rows and entries, as data. Everything here is borrowed. */
 #pragma once
 
-#include "dest/reject_page.h"
+#include "dest/ledger/reject_page.h"
 
 typedef enum SelectionKind {
     FILES_WITH_IDS,

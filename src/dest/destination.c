@@ -1,6 +1,6 @@
 #include "dest/destination.h"
 
-#include "dest/ledger.h"
+#include "dest/ledger/ledger.h"
 
 #define MAX_MIGRATION_ATTEMPTS 20
 #define MIGRATION_PAUSE (50 * MICROS_PER_MILLISECOND)

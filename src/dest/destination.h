@@ -1,5 +1,5 @@
 /* A warehouse that tables are loaded into. A Destination is one connection, and belongs to the thread that opened it.
- * load/commit.c says in which order its operations make a commit. */
+ * load/commit/commit.c says in which order its operations make a commit. */
 #pragma once
 
 #include "base/cancel.h"
@@ -115,7 +115,7 @@ typedef struct DestinationDriver {
     /* Its tables have grants that would go with them, so a reset does not drop one. */
     bool has_grants;
 
-    /* A change of a table locks its readers out until the commit. See load/alter_ahead.h. */
+    /* A change of a table locks its readers out until the commit. See load/schema/alter_ahead.h. */
     bool alter_blocks_readers;
 
     /* Reads a whole URL, without connecting. Fails with ERROR_USAGE, and never quotes a secret. Any thread. */

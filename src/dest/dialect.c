@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "data/name.h"
-#include "dest/sql_tokens.h"
+#include "dest/sql/sql_tokens.h"
 
 #define RESERVED_PREFIX "c_"
 

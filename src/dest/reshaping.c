@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "data/name.h"
-#include "dest/ledger_commit.h"
-#include "dest/sql.h"
-#include "dest/table_state.h"
-#include "dest/view.h"
+#include "dest/sql/ledger_commit.h"
+#include "dest/sql/sql.h"
+#include "dest/sql/table_state.h"
+#include "dest/sql/view.h"
 
 static void find_changes(Reshaping *reshaping, const DestinationDriver *driver) {
     const Schema *existing = &reshaping->existing, *columns = &reshaping->columns;

@@ -4,13 +4,13 @@
 #include <pthread.h>
 
 #include "base/memory.h"
-#include "format/archive.h"
-#include "format/constants.h"
-#include "format/decompress.h"
 #include "format/formats.h"
-#include "format/spool.h"
-#include "format/text_team.h"
-#include "format/typed_decoder.h"
+#include "format/io/archive.h"
+#include "format/io/decompress.h"
+#include "format/io/spool.h"
+#include "format/table/hive.h"
+#include "format/text/parallel.h"
+#include "format/typed/typed_decoder.h"
 
 /* Uploaders sometimes compress what was compressed already. */
 #define MAX_COMPRESSION_LAYERS 3

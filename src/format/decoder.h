@@ -3,11 +3,11 @@
 #pragma once
 
 #include "data/batch.h"
-#include "format/findings.h"
+#include "format/io/stream.h"
 #include "format/options.h"
-#include "format/stream.h"
-#include "format/target.h"
-#include "format/typed.h"
+#include "format/table/observations.h"
+#include "format/table/target.h"
+#include "format/typed/typed.h"
 
 /* A record that was dropped. Borrowed for the call. */
 typedef struct Reject {

@@ -1,7 +1,7 @@
 #include "format/formats.h"
 
 #include "data/json_text.h"
-#include "format/text_format.h"
+#include "format/text/text_format.h"
 
 /* A line of a log may begin with a bracket too, so the byte after it must fit. */
 static bool looks_like_json(Text text) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/options.h"
-#include "format/typed.h"
+#include "format/typed/typed.h"
 
 struct TextFormat;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/value.h"
-#include "format/encoding.h"
+#include "format/io/encoding.h"
 
 typedef enum FileFormat {
     FORMAT_UNSET,

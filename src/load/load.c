@@ -4,13 +4,13 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "dest/ledger.h"
-#include "load/attempt.h"
-#include "load/commit.h"
-#include "load/mirror.h"
-#include "load/reload.h"
-#include "load/sources.h"
-#include "load/template.h"
+#include "dest/ledger/ledger.h"
+#include "load/cleanup/delete_sources.h"
+#include "load/cleanup/reload.h"
+#include "load/cleanup/remove_deleted.h"
+#include "load/commit/commit.h"
+#include "load/commit/group_loader.h"
+#include "load/params/template.h"
 
 /* An object that changes while it is read is listed again. One that never rests is reported. */
 #define MAX_LISTINGS 4

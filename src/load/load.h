@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/uuid.h"
 #include "dest/table.h"
-#include "load/parameters.h"
-#include "load/progress.h"
+#include "load/params/parameters.h"
+#include "load/report/progress.h"
 #include "store/store.h"
 
 typedef struct LoadLimits {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "load/plan.h"
-#include "load/shard.h"
+#include "load/params/shard.h"
+#include "load/plan/plan.h"
 
 void run_init(LoadRun *run, const LoadRequest *request) {
     *run = (LoadRun){.request = request, .session = {&run->source, &run->settings}};

@@ -2,7 +2,7 @@
  * belongs to the run's thread; the threads that decode only read it. */
 #pragma once
 
-#include "load/journal.h"
+#include "load/report/stats.h"
 #include "load/session.h"
 
 typedef struct LoadRun {

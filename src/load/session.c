@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "load/shard.h"
+#include "load/params/shard.h"
 
 /* A conflict means that another run is making progress, so the limit is only a guard. */
 #define MAX_CONFLICTS 10000

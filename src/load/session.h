@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/uuid.h"
-#include "load/identity.h"
-#include "load/settings.h"
+#include "load/params/settings.h"
+#include "load/plan/identity.h"
 #include "load/source.h"
 
 /* How many commits of one session may be open at once. */

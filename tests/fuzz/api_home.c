@@ -10,7 +10,7 @@
 
 #include "base/uuid.h"
 #include "data/json_tree.h"
-#include "transfer/home.h"
+#include "service/home.h"
 
 #define CONFIGS "/v1/projects/default/locations/us/transferConfigs"
 #define DATASETS "/bigquery/v2/projects/default/datasets"

@@ -1,7 +1,7 @@
 /* Delimited text, and what may wrap it: encodings, compression, zip and tar. Input: parameters, then the object. */
 #include "data/json_text.h"
 #include "decoding.h"
-#include "format/saved_layout.h"
+#include "format/text/saved_layout.h"
 
 static void write_cell(Text cell, Buffer *out) {
     buffer_append_char(out, '"');

@@ -2,7 +2,7 @@
 
 #include "data/column_text.h"
 #include "format/decoder.h"
-#include "load/widening.h"
+#include "load/schema/widening.h"
 
 /* A few bytes can stand for millions of rows, which teach nothing more. */
 #define LONGEST_TRANSCRIPT (64 * KIB)

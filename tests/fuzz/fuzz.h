@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "load/settings.h"
+#include "load/params/settings.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 /* Schedules, in words and as cron, and their zones. Input: lines with the schedule, a time and an anchor. */
 #include "data/moment.h"
 #include "fuzz.h"
-#include "transfer/schedule.h"
+#include "service/schedule/schedule.h"
 
 #define TICKS 4
 

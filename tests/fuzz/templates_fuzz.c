@@ -2,11 +2,11 @@
  * lookback. */
 #include "data/moment.h"
 #include "fuzz.h"
-#include "load/periods.h"
-#include "load/selector.h"
-#include "load/table_address.h"
-#include "load/template.h"
-#include "load/wildcard.h"
+#include "load/params/lookback.h"
+#include "load/params/table_address.h"
+#include "load/params/template.h"
+#include "load/params/wildcard.h"
+#include "load/plan/selector.h"
 
 /* The rule itself, slowly: reached[i] says whether the pattern so far can stand for i bytes of the key. */
 static bool matches_by_definition(const char *pattern, Text key) {

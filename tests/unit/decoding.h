@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "data/schema_text.h"
 #include "format/decoder.h"
-#include "format/window.h"
+#include "format/text/window.h"
 #include "values.h"
 
 #define USUAL_OPTIONS .quote = '"', .skip_leading_rows = ROWS_UNSET, .allow_quoted_newlines = true

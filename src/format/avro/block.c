@@ -3,7 +3,7 @@
 #include <isa-l/crc.h>
 #include <snappy-c.h>
 
-#include "format/codec.h"
+#include "format/io/codec.h"
 
 #define SNAPPY_MAX_RATIO 22 /* three bytes copy at most 64 */
 #define LEAST_ROOM (64 * KIB)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "format/stream.h"
+#include "format/io/stream.h"
 
 #define AVRO_SYNC_SIZE 16
 

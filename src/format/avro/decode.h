@@ -3,7 +3,7 @@
 
 #include "format/avro/cursor.h"
 #include "format/avro/plan.h"
-#include "format/typed.h"
+#include "format/typed/typed.h"
 
 typedef struct AvroDecoder {
     AvroCursor cursor;

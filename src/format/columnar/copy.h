@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/columnar/run.h"
-#include "format/typed.h"
+#include "format/typed/typed.h"
 
 typedef struct Copier {
     const Module *module;

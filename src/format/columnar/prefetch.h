@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "format/columnar/module.h"
-#include "format/typed.h"
+#include "format/typed/typed.h"
 
 typedef struct Prefetch {
     Source source;

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "dest/table_state.h"
+#include "dest/sql/table_state.h"
 
 typedef struct Busy {
     Destination base;

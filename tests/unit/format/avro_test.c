@@ -7,7 +7,7 @@
 #include <zstd.h>
 
 #include "decoding.h"
-#include "format/typed.h"
+#include "format/typed/typed.h"
 
 #define BYTES(literal) ((Text){literal, sizeof(literal) - 1})
 #define SYNC "0123456789abcdef"

@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "decoding.h"
-#include "format/decompress.h"
+#include "format/io/decompress.h"
 
 #define BYTES(literal) ((Text){literal, sizeof(literal) - 1})
 

@@ -1,7 +1,7 @@
 #include <cmocka.h>
 
 #include "base/memory.h"
-#include "load/digest.h"
+#include "load/read/digest.h"
 
 /* Stored digests depend on it. */
 static void is_crc_64_xz(void **state) {

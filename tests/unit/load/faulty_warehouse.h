@@ -9,9 +9,9 @@
 #include <cmocka.h>
 
 #include "base/memory.h"
-#include "dest/ledger.h"
-#include "dest/sql.h"
-#include "load/commit.h"
+#include "dest/ledger/ledger.h"
+#include "dest/sql/sql.h"
+#include "load/commit/commit.h"
 
 #define FILES 3
 #define FAULT "The warehouse has failed."

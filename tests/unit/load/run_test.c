@@ -9,8 +9,8 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "dest/sql.h"
-#include "load/commit.h"
+#include "dest/sql/sql.h"
+#include "load/commit/commit.h"
 
 #define FILES 7
 

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "data/moment.h"
-#include "load/template.h"
-#include "load/wildcard.h"
+#include "load/params/template.h"
+#include "load/params/wildcard.h"
 
 /* The digits of `number` in a base, as characters of the alphabet; no two numbers spell the same. */
 static void spell(unsigned number, const char *alphabet, char *out) {

@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
-#include "transfer/allowed.h"
-#include "transfer/database_format.h"
-#include "transfer/secrets.h"
+#include "service/config/secrets.h"
+#include "service/config/url_allowlist.h"
+#include "service/db/database_format.h"
 
 static int64_t integer_of(Database *db, const char *sql) {
     Error error;

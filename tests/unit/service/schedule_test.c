@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "data/moment.h"
-#include "transfer/schedule.h"
+#include "service/schedule/schedule.h"
 
 #define START "2024-01-31 10:17:30"
 

@@ -1,0 +1,184 @@
+/* Naming, listing and showing transfers and runs, and starting runs. */
+#include "cli/commands/transfers.h"
+
+#include "base/cancel.h"
+#include "base/url.h"
+#include "cli/output/console.h"
+#include "cli/output/output.h"
+
+#define WAIT_INTERVAL (200 * MICROS_PER_MILLISECOND)
+
+static const ObjectColumn RUN_COLUMNS[] = {
+    {"name", "name"},
+    {"runTime", "runTime"},
+    {"state", "state"},
+    {"files", "counters.files"},
+    {"rows", "counters.rows"},
+    {"error", "errorStatus.message"},
+    {0},
+};
+
+bool names_transfers(const Invocation *invocation) {
+    return invocation_switch(invocation, FLAG_TRANSFER_CONFIG) || invocation_switch(invocation, FLAG_TRANSFER_RUN) ||
+           invocation_switch(invocation, FLAG_TRANSFER_LOG);
+}
+
+static size_t count_slashes(const char *text) {
+    size_t count = 0;
+    for (; (text = strchr(text, '/')); text++)
+        count++;
+    return count;
+}
+
+bool transfer_target(Invocation *invocation, bool is_run, const char **target, Error *error) {
+    const char *name = invocation->words[0], *project, *ids = name ? strstr(name, "/transferConfigs/") : NULL;
+    bool is_full = ids && text_starts_with(text_of(name), "projects/");
+    ids = is_full ? ids + strlen("/transferConfigs/") : name;
+    if (!ids || !*ids || count_slashes(ids) != (is_run ? 2 : 0) || (is_run && !strstr(ids, "/runs/"))) {
+        invocation_misused(invocation, error, "Name the %s as dray ls --transfer_%s shows it.",
+                           is_run ? "run" : "transfer", is_run ? "run" : "config");
+        return false;
+    }
+    if (!invocation_project(invocation, &project, error))
+        return false;
+    Buffer path = {0};
+    buffer_append_string(
+        &path, is_full ? "/v1/" : client_target(invocation, "/v1/projects/%/locations/-/transferConfigs/", project));
+    url_append_path(&path, text_of(name));
+    *target = arena_text(&invocation->arena, buffer_text(&path));
+    buffer_free(&path);
+    return true;
+}
+
+/* bq's filters are KEY:A,B, which the API takes as KEY=A&KEY=B. Here the key may be left out. */
+static const char *filter_query(Invocation *invocation, FlagId flag, const char *key) {
+    char *values = arena_string(&invocation->arena, invocation->flags[flag]);
+    if (values && text_starts_with(text_of(values), key) && values[strlen(key)] == ':')
+        values += strlen(key) + 1;
+    const char *query = "";
+    for (const char *value; (value = strsep(&values, ","));)
+        query = arena_printf(&invocation->arena, "%s%s", query, client_target(invocation, "&%=%", key, value));
+    return query;
+}
+
+static bool print_list(Invocation *invocation, const char *path, const char *query, const char *name,
+                       const ObjectColumn *columns, Error *error) {
+    const json_t *items;
+    return client_list(invocation, arena_printf(&invocation->arena, "%s%s", path, query), name, &items, error) &&
+           output_objects(invocation->format, items, columns, error);
+}
+
+static bool list_configs(Invocation *invocation, Error *error) {
+    static const ObjectColumn COLUMNS[] = {
+        {"name", "name"},
+        {"displayName", "displayName"},
+        {"dataset", "destinationDatasetId"},
+        {"state", "state"},
+        {"nextRunTime", "nextRunTime"},
+        {"disabled", "disabled"},
+        {"fileOverdue", "fileOverdue"},
+        {0},
+    };
+    const char *project, *location = invocation->flags[FLAG_LOCATION];
+    return invocation_project(invocation, &project, error) &&
+           print_list(invocation,
+                      client_target(invocation, "/v1/projects/%/locations/%/transferConfigs?", project,
+                                    location ? location : "-"),
+                      filter_query(invocation, FLAG_FILTER, "dataSourceIds"), "transferConfigs", COLUMNS, error);
+}
+
+bool transfers_list(Invocation *invocation, Error *error) {
+    static const ObjectColumn LOG_COLUMNS[] = {
+        {"messageTime", "messageTime"}, {"severity", "severity"}, {"messageText", "messageText"}, {0}};
+    if (invocation_switch(invocation, FLAG_TRANSFER_CONFIG))
+        return list_configs(invocation, error);
+    bool is_log = invocation_switch(invocation, FLAG_TRANSFER_LOG);
+    const char *target;
+    if (!transfer_target(invocation, is_log, &target, error))
+        return false;
+    if (is_log)
+        return print_list(invocation, arena_printf(&invocation->arena, "%s/transferLogs?", target),
+                          filter_query(invocation, FLAG_MESSAGE_TYPE, "messageTypes"), "transferMessages", LOG_COLUMNS,
+                          error);
+    const char *runs = client_target(invocation, "/runs?runAttempt=%", invocation->flags[FLAG_RUN_ATTEMPT]);
+    return print_list(invocation, arena_printf(&invocation->arena, "%s%s", target, runs),
+                      filter_query(invocation, FLAG_FILTER, "states"), "transferRuns", RUN_COLUMNS, error);
+}
+
+bool transfers_show(Invocation *invocation, Error *error) {
+    const char *target;
+    const json_t *reply;
+    return transfer_target(invocation, invocation_switch(invocation, FLAG_TRANSFER_RUN), &target, error) &&
+           client_call(invocation, "GET", target, NULL, &reply, error) &&
+           output_object(invocation->format, reply, error);
+}
+
+static void print_policy(const char *introduction, const json_t *policy) {
+    printf("\n\n%s\n\n", introduction);
+    json_dumpf(policy, stdout, JSON_INDENT(2));
+}
+
+bool show_external_id(Invocation *invocation, Error *error) {
+    const char *project, *const *flags = invocation->flags;
+    const json_t *reply;
+    if (!invocation_project(invocation, &project, error) ||
+        !client_call(invocation, "GET",
+                     client_target(invocation, "/dray/v1/projects/%/externalId?bucket=%&prefix=%", project,
+                                   flags[FLAG_POLICY_BUCKET], flags[FLAG_POLICY_PREFIX]),
+                     NULL, &reply, error))
+        return false;
+    if (invocation->format != OUTPUT_PRETTY)
+        return output_object(invocation->format, reply, error);
+    printf("The external id of the project %s: ", project);
+    json_dumpf(json_object_get(reply, "external_id"), stdout, JSON_ENCODE_ANY);
+    print_policy("In AWS, create an IAM role with this trust policy:", json_object_get(reply, "trust_policy"));
+    print_policy("Attach this policy to it, or else AmazonS3ReadOnlyAccess:", json_object_get(reply, "s3_policy"));
+    puts("\n\nThen give the role's ARN as the parameter role_arn.");
+    return true;
+}
+
+static bool make_run_request(Invocation *invocation, json_t **body, Error *error) {
+    const char *const *flags = invocation->flags;
+    if (!flags[FLAG_START_TIME] != !flags[FLAG_END_TIME] || (flags[FLAG_RUN_TIME] && flags[FLAG_START_TIME]))
+        return invocation_misused(invocation, error, "Give --run_time, or both --start_time and --end_time, or none.");
+    *body = json_object();
+    tree_set(*body, "requestedRunTime", tree_string(flags[FLAG_RUN_TIME]));
+    tree_set(*body, "requestedTimeRange.startTime", tree_string(flags[FLAG_START_TIME]));
+    tree_set(*body, "requestedTimeRange.endTime", tree_string(flags[FLAG_END_TIME]));
+    return true;
+}
+
+/* Replaces each run with what it is once it has ended. */
+static bool await_runs(Invocation *invocation, json_t *runs, size_t *unsuccessful, Error *error) {
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        const char *target = arena_printf(&invocation->arena, "/v1/%s", tree_text(run, "name"));
+        while (!tree_text(run, "endTime"))
+            if (!client_call(invocation, "GET", target, NULL, &run, error) ||
+                (!tree_text(run, "endTime") && !cancel_sleep(NULL, WAIT_INTERVAL, error)))
+                return false;
+        *unsuccessful += tree_get(run, "errorStatus.code") != NULL;
+        json_array_set_new(runs, i, json_deep_copy(run));
+    }
+    return true;
+}
+
+bool transfer_start_runs(Invocation *invocation, Error *error) {
+    const char *target;
+    json_t *body = NULL;
+    const json_t *reply;
+    bool waits = invocation_switch(invocation, FLAG_WAIT);
+    if (waits && !client_remote_url(invocation) && !client_has_service(invocation))
+        return FAIL(error, ERROR_PRECONDITION, "There is nothing to wait for: dray serve is not running on this home.");
+    if (!transfer_target(invocation, false, &target, error) || !make_run_request(invocation, &body, error) ||
+        !client_call(invocation, "POST", arena_printf(&invocation->arena, "%s:startManualRuns", target), body, &reply,
+                     error))
+        return false;
+    if (!client_has_service(invocation))
+        log_printf(&CONSOLE_LOG, LOG_WARNING, "Runs wait until dray serve is started on this home.");
+    json_t *runs = json_object_get(reply, "runs");
+    size_t unsuccessful = 0;
+    return (!waits || await_runs(invocation, runs, &unsuccessful, error)) &&
+           output_objects(invocation->format, runs, RUN_COLUMNS, error) &&
+           (!unsuccessful || FAIL(error, ERROR_DATA, "%zu run%s did not succeed.", unsuccessful, plural(unsuccessful)));
+}

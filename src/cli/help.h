@@ -1,9 +1,0 @@
-/* Help, from the tables of commands, flags and parameters. The main thread. */
-#pragma once
-
-#include <stdio.h>
-
-#include "cli/command.h"
-
-/* The overview when `command` is NULL. */
-void help_print(const Command *command, FILE *out);

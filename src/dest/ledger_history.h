@@ -1,8 +1,0 @@
-/* Reads the ledger for people, from the latest object to the earliest. Called on the destination's thread. */
-#pragma once
-
-#include "dest/ledger_format.h"
-
-/* The LedgerOperation of that name. */
-MUST_CHECK bool ledger_scan_history(Destination *destination, const HistoryQuery *query, const RowSink *sink,
-                                    Error *error);

@@ -1,9 +1,0 @@
-#include "dest/reject_page.h"
-
-#include <stdlib.h>
-
-void reject_page_free(RejectPage *page) {
-    free(page->rejects);
-    arena_free(&page->arena);
-    *page = (RejectPage){0};
-}

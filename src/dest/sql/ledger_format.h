@@ -1,0 +1,40 @@
+/* The tables of the schema _dray, and the version of their format. docs/architecture.md describes each column. */
+#pragma once
+
+#include "dest/ledger/ledger.h"
+
+#define LEDGER_VERSION 2
+#define LEDGER_FILES ((TableName){LEDGER_DATASET, "files"})
+
+/* Sets of states, for SQL. */
+#define STATES_FAILED "('set_aside', 'archived', 'unreadable')"
+#define STATES_NOT_LOADED "('set_aside', 'archived', 'unreadable', 'skipped')"
+#define STATES_LIVE "('loaded', 'dropped', 'set_aside', 'archived', 'unreadable', 'skipped')"
+
+/* The _src_file of rows that were in a table when it was adopted. */
+#define ADOPTED_FILE_ID "0"
+
+/* Values of `merge_state` and `reload_state`, which are otherwise null: the object is yet to be loaded again, or cannot
+ * be. */
+#define RELOAD_DUE "due"
+#define RELOAD_LOST "lost"
+
+static inline const char *reload_column(ReloadReason reason) {
+    return reason == RELOAD_FOR_MERGE ? "merge_state" : "reload_state";
+}
+
+/* Fails on a ledger of a later format. */
+MUST_CHECK bool ledger_exists(Destination *destination, bool *exists, Error *error);
+
+/* Sets *files to what stands for _dray.files after FROM, with an alias to follow. It has every column of this format,
+ * even in a ledger that has only been read since an earlier dray wrote it. NULL when there is no ledger. */
+MUST_CHECK bool ledger_files_source(Destination *destination, const char **files, Error *error);
+
+/* The LedgerOperation of that name. */
+MUST_CHECK bool ledger_migrate(Destination *destination, Error *error);
+
+/* Creates what is missing of it. `more_sql` is the driver's own statements, each with its semicolon. */
+MUST_CHECK bool ledger_create(Destination *destination, const char *more_sql, Error *error);
+
+/* The table that batches of this kind are for. */
+TableName stage_target(const Commit *commit, StageKind kind);

@@ -1,0 +1,46 @@
+#include "dest/sql/view.h"
+
+#include "base/memory.h"
+#include "data/name.h"
+#include "dest/sql/sql.h"
+
+bool view_drop(Destination *destination, const Commit *commit, Error *error) {
+    TableName table = commit->before->name;
+    char *name = string_printf("%s" VIEW_SUFFIX, table.table);
+    bool ok = commit->before->view != VIEW_OURS ||
+              sql_run(destination, error, "DROP VIEW IF EXISTS %T", (TableName){table.dataset, name});
+    free(name);
+    return ok;
+}
+
+bool view_is_wanted(const Commit *commit) {
+    return commit->after->has_lineage && (commit->after->schema.count || commit->after->may_be_bare) &&
+           commit->before->view != VIEW_NAME_TAKEN && commit->erasure != ERASE_TABLE;
+}
+
+void view_append_query(const SqlDialect *dialect, const Commit *commit, const char *catalog, const char *columns,
+                       Buffer *sql) {
+    TableName table = commit->before->name;
+    sql_append(sql, "SELECT %S, f.key AS %N, ", columns, COLUMN_SRC_KEY);
+    if (!commit->after->has_row_key)
+        sql_append(sql, ROW_KEY_SQL " AS %N, ", COLUMN_ROW_KEY);
+    sql_append(
+        sql,
+        "%S AS %N, (SELECT max(%S) FROM %S%T t) AS %N FROM %S%T t LEFT JOIN %S_dray.files f ON f.file_id = t._src_file",
+        dialect->partition_date, dialect->partition_date_name ? dialect->partition_date_name : COLUMN_PARTITION_DATE,
+        dialect->partition_date, catalog, table, COLUMN_LATEST_DATE, catalog, table, catalog);
+}
+
+bool view_create(Destination *destination, const Commit *commit, Error *error) {
+    if (!view_is_wanted(commit))
+        return true;
+    char *name = string_printf("%s" VIEW_SUFFIX, commit->before->name.table);
+    TableName view = {commit->before->name.dataset, name};
+    Buffer query = {0};
+    view_append_query(destination->driver->dialect, commit, "", "t.*", &query);
+    bool ok = sql_run(destination, error, "CREATE VIEW %T AS %S; COMMENT ON VIEW %T IS %L", view, buffer_string(&query),
+                      view, VIEW_COMMENT);
+    buffer_free(&query);
+    free(name);
+    return ok;
+}

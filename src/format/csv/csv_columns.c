@@ -1,0 +1,149 @@
+#include "format/csv/csv_columns.h"
+
+#include "base/memory.h"
+
+typedef struct Mapper {
+    CellMap *map;
+    TextInput *input;
+    const Dialect *dialect;
+    const Record *header; /* NULL when there is none */
+    size_t named_width;   /* without the blank names at the end */
+    Buffer scratch;
+} Mapper;
+
+static Text name_at(Mapper *mapper, size_t position) {
+    return mapper->header ? text_trim(cell_text(mapper->dialect, &mapper->header->cells[position], &mapper->scratch))
+                          : text_of("");
+}
+
+static void assign(Mapper *mapper, size_t position, size_t column) {
+    mapper->map->columns[position] = column;
+    binder_claim(&mapper->input->binder, column);
+}
+
+static void reset(Mapper *mapper, size_t width) {
+    CellMap *map = mapper->map;
+    map->columns = memory_resize(map->columns, width, sizeof(size_t));
+    map->width = width;
+    for (size_t i = 0; i < width; i++)
+        map->columns[i] = CELL_SPARE;
+    binder_begin_round(&mapper->input->binder);
+}
+
+/* Exact spellings go first, so that "a b" and "a-b" keep their own columns in any order. */
+static void match_names(Mapper *mapper) {
+    Binder *binder = &mapper->input->binder;
+    for (size_t i = 0; i < mapper->map->width; i++) {
+        size_t column = binder_find_exact(binder, name_at(mapper, i));
+        if (column != NOT_FOUND && !binder_is_claimed(binder, column))
+            assign(mapper, i, column);
+    }
+    for (size_t i = 0; i < mapper->map->width; i++) {
+        size_t column =
+            mapper->map->columns[i] == CELL_SPARE ? binder_find(binder, name_at(mapper, i), i + 1, true) : NOT_FOUND;
+        if (column != NOT_FOUND)
+            assign(mapper, i, column);
+    }
+}
+
+/* A header that names few columns goes by position only while those few stand where position would put them. */
+static bool should_match_by_name(const Mapper *mapper) {
+    const DecodeJob *job = mapper->input->job;
+    if (job->options->column_match != MATCH_UNSET)
+        return job->options->column_match == MATCH_NAME;
+    size_t matched = 0, moved = 0;
+    for (size_t i = 0; i < mapper->map->width; i++) {
+        matched += mapper->map->columns[i] != CELL_SPARE;
+        moved += mapper->map->columns[i] != CELL_SPARE && mapper->map->columns[i] != i;
+    }
+    if (!job->target->is_declared)
+        return matched || job->options->skip_leading_rows == ROWS_UNSET ||
+               mapper->named_width != job->target->position_count;
+    return moved || matched * 2 > MIN(mapper->named_width, job->target->position_count);
+}
+
+static void match_positions(Mapper *mapper) {
+    size_t count = mapper->input->job->target->position_count;
+    bool is_padded = mapper->header && mapper->named_width <= count && mapper->header->count > count;
+    reset(mapper, is_padded ? mapper->header->count : count);
+    mapper->map->is_by_position = true;
+    for (size_t i = 0; i < count; i++)
+        assign(mapper, i, i);
+}
+
+static bool place_unknown_names(Mapper *mapper, Error *error) {
+    TextInput *input = mapper->input;
+    for (size_t i = 0; i < mapper->named_width; i++) {
+        if (mapper->map->columns[i] != CELL_SPARE)
+            continue;
+        if (input->job->target->accepts_new_columns) {
+            size_t column = binder_find(&input->binder, name_at(mapper, i), i + 1, true);
+            if (column == NOT_FOUND && (column = binder_add(&input->binder)) == NOT_FOUND)
+                return fail_too_many_columns(input, error);
+            assign(mapper, i, column);
+            findings_add_evidence(input->job->findings, column, (Evidence){.seen = true});
+        } else if (input->job->options->ignore_unknown_values) {
+            mapper->map->columns[i] = CELL_IGNORED;
+        } else if (name_at(mapper, i).size) {
+            rows_spoil_unknown(&input->rows, name_at(mapper, i));
+            buffer_append_string(&input->rows.remedy, ", or match by position with --source_column_match=POSITION");
+            return rows_fail_object(&input->rows, input->window.line, error);
+        }
+    }
+    return true;
+}
+
+static bool match(Mapper *mapper, Error *error) {
+    TextInput *input = mapper->input;
+    if (input->job->target->schema->count == 0)
+        return place_unknown_names(mapper, error);
+    if (mapper->header) {
+        match_names(mapper);
+        if (should_match_by_name(mapper))
+            return place_unknown_names(mapper, error);
+        buffer_append_string(&input->detected, ", columns by position");
+    }
+    match_positions(mapper);
+    return true;
+}
+
+bool cell_map_build(CellMap *map, TextInput *input, const Layout *layout, const Record *first, Error *error) {
+    if (first->count > MAX_COLUMNS)
+        return fail_too_many_columns(input, error);
+    Mapper mapper = {map, input, &layout->dialect, layout->has_header ? first : NULL, first->count, {0}};
+    while (mapper.header && mapper.named_width > 0 && !name_at(&mapper, mapper.named_width - 1).size)
+        mapper.named_width--;
+    reset(&mapper, first->count);
+    bool ok = match(&mapper, error);
+    buffer_free(&mapper.scratch);
+
+    size_t column_count = input->job->target->schema->count;
+    map->absent = NEW_ARRAY(size_t, column_count);
+    for (size_t column = 0; column < column_count; column++)
+        if (!binder_is_claimed(&input->binder, column))
+            map->absent[map->absent_count++] = column;
+    return ok;
+}
+
+void cell_map_use_spare(CellMap *map, TextInput *input, size_t position) {
+    bool is_new = binder_find(&input->binder, text_of(""), position + 1, true) == NOT_FOUND;
+    size_t column = is_new && input->job->target->accepts_new_columns ? binder_add(&input->binder) : NOT_FOUND;
+    if (column != NOT_FOUND)
+        map->columns[position] = column;
+    else if (input->job->options->ignore_unknown_values)
+        map->columns[position] = CELL_IGNORED;
+    else
+        rows_spoil(&input->rows, NULL, "Drop such cells with --ignore_unknown_values",
+                   "cell %zu holds a value, and the header gives it no name.", position + 1);
+}
+
+void cell_map_copy(CellMap *to, const CellMap *from) {
+    *to = *from;
+    to->columns = memory_copy(from->columns, from->width * sizeof(size_t));
+    to->absent = memory_copy(from->absent, from->absent_count * sizeof(size_t));
+}
+
+void cell_map_free(CellMap *map) {
+    free(map->columns);
+    free(map->absent);
+}

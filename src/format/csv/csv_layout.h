@@ -1,0 +1,16 @@
+/* Works out how one object of delimited text is laid out: its delimiter, the rows above the data, and whether one of
+ * them is a header. docs/formats.md states the rules. */
+#pragma once
+
+#include "format/csv/csv_split.h"
+#include "format/text/text_format.h"
+
+typedef struct Layout {
+    Dialect dialect;
+    bool is_empty;      /* there is no row at all */
+    bool has_header;    /* the row at the window's `at` is the header, not data */
+    size_t blank_cells; /* that each row has beyond its header */
+} Layout;
+
+/* Leaves the window at the header, or at the first row of data, with all of that row in it. */
+MUST_CHECK bool csv_detect_layout(TextInput *input, Layout *layout, Error *error);

@@ -1,0 +1,79 @@
+#include "format/table/hive.h"
+
+#include "data/name.h"
+
+#define HIVE_NULL "__HIVE_DEFAULT_PARTITION__"
+
+/* Writers spell awkward bytes as %XX, and leave a + as it is. */
+static const char *decode(Text text, Arena *arena) {
+    char *decoded = arena_text(arena, text), *out = decoded;
+    for (const char *p = decoded; *p; p++) {
+        bool is_escape = *p == '%' && hex_digit_value(p[1]) >= 0 && hex_digit_value(p[2]) >= 0;
+        *out++ = (char)(is_escape ? hex_digit_value(p[1]) * 16 + hex_digit_value(p[2]) : *p);
+        p += is_escape ? 2 : 0;
+    }
+    *out = '\0';
+    bool is_text = utf8_valid_prefix(text_of(decoded)) == (size_t)(out - decoded);
+    return is_text ? decoded : arena_text(arena, text);
+}
+
+Constants constants_of_key(const char *key, Arena *arena) {
+    Constants constants = {0};
+    size_t most = 0;
+    for (const char *c = key; *c; c++)
+        most += *c == '/';
+    Constant *items = arena_alloc(arena, most * sizeof *items);
+    for (const char *folder = key, *end; (end = strchr(folder, '/')); folder = end + 1) {
+        const char *equals = memchr(folder, '=', (size_t)(end - folder));
+        if (!equals || equals == folder)
+            continue;
+        const char *value = decode(text_between(equals + 1, end), arena);
+        bool is_null = !*value || strcmp(value, HIVE_NULL) == 0;
+        items[constants.count++] = (Constant){decode(text_between(folder, equals), arena), is_null ? NULL : value};
+    }
+    constants.items = items;
+    return constants;
+}
+
+size_t constant_column(const Target *target, const Constant *constant) {
+    Buffer key = {0};
+    name_key(text_of(constant->name), &key);
+    size_t column = text_map_get(&target->by_key, buffer_text(&key));
+    buffer_free(&key);
+    return column;
+}
+
+size_t constants_position_count(const DecodeJob *job) {
+    size_t count = job->target->position_count;
+    for (size_t i = job->constants.count; i-- > 0;)
+        count -= count > 1 && constant_column(job->target, &job->constants.items[i]) == count - 1;
+    return count;
+}
+
+bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error) {
+    for (const Constant *constant = job->constants.items; constant < job->constants.items + job->constants.count;
+         constant++) {
+        if (constant_column(job->target, constant) != NOT_FOUND)
+            continue;
+        if (!job->target->accepts_folder_columns) {
+            if (job->options->ignore_unknown_values)
+                continue;
+            error_set(error, ERROR_DATA, "%s: the table has no column for its folder %s=.", job->name, constant->name);
+            return ADVISE(
+                error,
+                "Add new columns with --schema_evolution=SAFE, or drop their values with --ignore_unknown_values.");
+        }
+        size_t column = binder_find(binder, text_of(constant->name), 0, false);
+        if (column == NOT_FOUND && (column = binder_add(binder)) == NOT_FOUND)
+            return FAIL(error, ERROR_DATA, "%s: there are more than 10,000 columns.", job->name);
+        if (column < job->target->schema->count)
+            return FAIL(error, ERROR_DATA, "%s: dray keeps the name of its folder %s= for itself.", job->name,
+                        constant->name);
+        Evidence evidence = {.seen = true, .has_value = constant->value != NULL, .has_bare = true};
+        if (constant->value)
+            evidence.types =
+                TYPE_BIT(TYPE_STRING) | value_types(text_of(constant->value), &job->options->values, TYPES_INFERABLE);
+        findings_add_evidence(job->findings, column, evidence);
+    }
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The values that an object's key gives to all of its rows: Hive's name=value folders. Each fills its column wherever
+ * the object itself has no value. Any thread. */
+#pragma once
+
+#include "format/decoder.h"
+#include "format/table/column_match.h"
+
+/* The key's folders of that form, in the arena. */
+Constants constants_of_key(const char *key, Arena *arena);
+
+/* The target's column for a constant, or NOT_FOUND. */
+size_t constant_column(const Target *target, const Constant *constant);
+
+/* The target's position_count without the constants' columns at its end, which a file without a header lacks. */
+size_t constants_position_count(const DecodeJob *job);
+
+/* Calls for the columns that the target lacks. It comes after the object's own, so that those are first. */
+MUST_CHECK bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error);

@@ -1,0 +1,80 @@
+/* What reading one object brought to light, apart from its rows. A zeroed Findings is ready. It belongs to the
+ * object's decoder until that closes; meanwhile only `needs_other_schema` may be read. */
+#pragma once
+
+#include "data/value.h"
+
+/* What the values that did not fit a column, or that belong to a new one, have in common. */
+typedef struct Evidence {
+    bool seen;             /* the column occurs in a header or in a record that was kept */
+    bool has_value;        /* not only nulls and blanks */
+    bool has_bare;         /* not only JSON strings, whose digits stay text */
+    bool has_doubt;        /* a value with two readings */
+    bool has_nested;       /* a JSON object or array */
+    TypeSet types;         /* those that hold every such value */
+    TypeSet types_if_told; /* more that would, if a setting said how the values are written */
+    const Field *typed;    /* the column as a typed object has it, in the findings' arena; or NULL */
+} Evidence;
+
+typedef enum CaveatKind {
+    CAVEAT_NONE,
+    CAVEAT_TIME_CUT = PARSED_TIME_CUT,
+    CAVEAT_ROUNDED = PARSED_ROUNDED,
+    CAVEAT_REPEATED_HOUR = PARSED_REPEATED_HOUR,
+    CAVEAT_BORROWED_HABIT, /* a value with two readings, settled by less than its own column's proof of the usual one */
+    CAVEAT_TITLES,         /* rows that were skipped for standing above the header */
+    CAVEAT_ENCODING,       /* an object whose encoding was guessed */
+    CAVEAT_COUNT,
+} CaveatKind;
+
+/* What was loaded in a way that the user must hear of, and where the first instance was. */
+typedef struct Caveat {
+    uint64_t count;
+    const char *place; /* in the findings' arena */
+} Caveat;
+
+/* By column number. Zeroed is empty. Its owner frees `items`. */
+typedef struct HabitList {
+    Habits *items;
+    size_t count;
+} HabitList;
+
+/* The list grows to hold the column. */
+void habit_list_add(HabitList *list, size_t column, Habits habits);
+
+typedef struct Findings {
+    uint64_t rows;
+    uint64_t bad_records;
+    char *first_bad_message, *first_bad_remedy;
+    Caveat caveats[CAVEAT_COUNT];
+    char *detected;        /* how it was read, in words */
+    bool has_schema;       /* its format names the types, so no rows are needed to learn them */
+    bool has_plain_header; /* one that was detected, and that looks just like the rows below it */
+    bool shares_columns;   /* with the target */
+    HabitList habits;      /* what its values prove */
+    bool leans_on_table;   /* a value was read by a habit that none of them proves */
+    Arena arena;
+
+    /* Whether the rows need other columns or types than the target has, or a second reading. They are then incomplete.
+     */
+    _Atomic bool needs_other_schema;
+    bool needs_rereading; /* with its habits known */
+    Schema new_columns;   /* names alone; they are numbered on from the target's columns */
+    Evidence *evidence;   /* by column number */
+    size_t evidence_count;
+} Findings;
+
+void evidence_merge(Evidence *into, Evidence more);
+
+/* The type that the evidence calls for among those allowed. It must leave one. */
+Type evidence_choose(Evidence evidence, TypeSet allowed);
+
+Evidence findings_evidence(const Findings *findings, size_t column);
+void findings_add_evidence(Findings *findings, size_t column, Evidence evidence);
+
+void findings_add_caveat(Findings *findings, CaveatKind kind, uint64_t count, const char *place_format, ...)
+    PRINTF_LIKE(4, 5);
+void findings_set_detected(Findings *findings, const char *detected);
+
+/* Leaves it ready again. */
+void findings_free(Findings *findings);

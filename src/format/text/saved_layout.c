@@ -1,0 +1,56 @@
+/* For delimited text the bytes are: 1 or 0 for whether spaces are skipped, a space, the number of blank cells, a space,
+ * the delimiter, and a line feed. Then comes H and the header, or else P and the keys of the columns that the cells
+ * went to, each with a line feed. */
+#include "format/text/saved_layout.h"
+
+#include "data/moment.h"
+#include "data/name.h"
+
+static void append_positions(const Target *target, Buffer *out) {
+    for (size_t i = 0; i < MIN(target->position_count, target->schema->count); i++) {
+        name_key(text_of(target->schema->fields[i].name), out);
+        buffer_append_char(out, '\n');
+    }
+}
+
+void layout_save(const Layout *layout, const CellMap *map, Text header, const Target *target, Buffer *saved) {
+    bool is_by_name = layout->has_header && !map->is_by_position;
+    buffer_printf(saved, "%d %zu %s\n%c", layout->dialect.skips_spaces, layout->blank_cells, layout->dialect.delimiter,
+                  is_by_name ? 'H' : 'P');
+    if (is_by_name)
+        buffer_append_text(saved, header);
+    else
+        append_positions(target, saved);
+}
+
+/* Columns may have been added at the end. */
+static bool has_positions(const Target *target, Text saved) {
+    Buffer now = {0};
+    append_positions(target, &now);
+    bool has = now.size >= saved.size && text_equals((Text){buffer_string(&now), saved.size}, saved);
+    buffer_free(&now);
+    return has;
+}
+
+const char *layout_recall(Text saved, const Target *target, FormatOptions *options, Text *header, Arena *arena) {
+    int skips_spaces, blank_cells;
+    if (text_equals(saved, text_of(LAYOUT_WITH_BYTES)))
+        return "the ledger has its bytes as base64, which the columns would misread. Undo the object, and load it "
+               "again.";
+    bool is_sound = moment_take_digits(&saved, 1, &skips_spaces) && moment_take_char(&saved, ' ') &&
+                    moment_take_digits(&saved, 8, &blank_cells) && moment_take_char(&saved, ' ');
+    const char *end = is_sound ? memchr(saved.data, '\n', MIN(saved.size, MAX_DELIMITER_SIZE + 1)) : NULL;
+    if (!end || end == saved.data || memchr(saved.data, '\0', (size_t)(end - saved.data)))
+        return "the ledger's record of its layout is damaged.";
+    Text rest = text_after(saved, (size_t)(end + 1 - saved.data));
+    bool is_by_name = moment_take_char(&rest, 'H');
+    if (!is_by_name && !(moment_take_char(&rest, 'P') && has_positions(target, rest)))
+        return "its cells went by position, and the columns have moved since.";
+    *header = is_by_name ? rest : text_of("");
+    options->format = FORMAT_TXT;
+    options->delimiter = arena_text(arena, text_between(saved.data, end));
+    options->skip_leading_rows = is_by_name;
+    options->column_match = is_by_name ? MATCH_NAME : MATCH_POSITION;
+    options->known_habits = (RowHabits){true, skips_spaces, (size_t)blank_cells};
+    return NULL;
+}

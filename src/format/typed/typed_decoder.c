@@ -1,0 +1,245 @@
+#include "format/typed/typed_decoder.h"
+
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "data/column_text.h"
+#include "format/text/saved_layout.h"
+#include "format/typed/typed_binding.h"
+#include "format/typed/typed_move.h"
+#include "format/typed/typed_rows.h"
+#include "format/typed/typed_schema.h"
+
+/* Reads one part after another. It belongs to the thread that has marked it busy. */
+typedef struct Worker {
+    struct Worker *next;
+    bool is_busy;
+    const Batch *last_batch; /* tells which thread had it last */
+    TypedPart *part;         /* NULL between parts */
+    uint64_t rows_before;    /* the next batch's, in the object */
+    Batch source;
+} Worker;
+
+struct TypedDecoder {
+    DecodeJob job;
+    const TypedFormat *format;
+    TypedFile *file;
+    TypedBinding binding;
+    uint64_t first_ordinal; /* an archive's earlier files come first */
+
+    pthread_mutex_t lock; /* also guards the job's findings */
+    pthread_cond_t worker_released;
+    struct {
+        Worker *workers;
+        bool has_no_more_parts;
+        Error failure; /* ERROR_NONE until then */
+        Rows rows;
+        Buffer scratch;
+    } locked;
+};
+
+bool typed_decoder_open(const DecodeJob *job, const TypedFormat *format, const TypedInput *input, const char *layers,
+                        TypedDecoder **decoder, Error *error) {
+    TypedDecoder *self = *decoder = NEW(TypedDecoder);
+    *self =
+        (TypedDecoder){*job, format, .lock = PTHREAD_MUTEX_INITIALIZER, .worker_released = PTHREAD_COND_INITIALIZER};
+    TypedFile *file;
+    if (!format->open(input, &file, error))
+        return false;
+    self->file = file;
+    typed_clean_nested_names(&file->schema);
+    if (!typed_bind(&self->binding, job, format, &file->schema, error))
+        return false;
+    self->job.target = &self->binding.target;
+    /* The values are printed in dray's own forms, so the user's separators do not apply. */
+    ValueRules rules = job->options->values;
+    rules.decimal_separator = rules.thousands_separator = NULL;
+    rows_init(&self->locked.rows, &self->job, &rules, "row");
+    buffer_append_string(&self->locked.rows.layout, self->binding.recodes_bytes ? LAYOUT_WITH_BYTES : "");
+    self->first_ordinal = (uint64_t)self->locked.rows.records + 1;
+    char *detected = string_printf("%s%s%s%s", layers, format->name, *file->codec ? ", " : "", file->codec);
+    findings_set_detected(job->findings, detected);
+    free(detected);
+    job->findings->has_schema = true;
+    /* The rows would only be read again, with the columns that the schema has just called for. */
+    self->locked.has_no_more_parts = job->findings->needs_other_schema || job->wants_only_schema;
+    return true;
+}
+
+static bool start_part(TypedDecoder *self, Worker **worker, Error *error) {
+    TypedPart *part;
+    if (!self->format->next_part(self->file, &part, error))
+        return false;
+    self->locked.has_no_more_parts = !part;
+    if (part && !*worker) {
+        *worker = NEW(Worker);
+        (*worker)->next = self->locked.workers;
+        batch_init(&(*worker)->source, &self->file->schema);
+        self->locked.workers = *worker;
+    }
+    if (part) {
+        (*worker)->part = part;
+        (*worker)->rows_before = part->first_row;
+    }
+    return true;
+}
+
+/* Prefers the thread's own part, then a new one, then another's. Sets *taken to NULL once all have ended. */
+static bool take_worker(TypedDecoder *self, const Batch *batch, Worker **taken, Error *error) {
+    while (self->locked.failure.class == ERROR_NONE) {
+        Worker *idle = NULL, *vacant = NULL;
+        bool any_busy = false;
+        for (Worker *worker = self->locked.workers; worker; worker = worker->next) {
+            any_busy |= worker->is_busy;
+            if (!worker->is_busy && !worker->part)
+                vacant = worker;
+            else if (!worker->is_busy && (!idle || worker->last_batch == batch))
+                idle = worker;
+        }
+        if (!(idle && idle->last_batch == batch) && !self->locked.has_no_more_parts &&
+            !start_part(self, &vacant, error))
+            return false;
+        *taken = vacant && vacant->part ? vacant : idle;
+        if (*taken || !any_busy)
+            return true;
+        pthread_cond_wait(&self->worker_released, &self->lock);
+    }
+    *error = self->locked.failure;
+    return false;
+}
+
+static bool are_within_limits(const ValueLimits *limits, const Field *field, const Column *values) {
+    Buffer why = {0};
+    size_t row = limits_apply(limits, field) ? 0 : values->length;
+    while (row < values->length && limits_admit(limits, field, values, row, &why))
+        row++;
+    buffer_free(&why);
+    return row == values->length;
+}
+
+static bool can_move(const TypedDecoder *self, const Batch *source, const Batch *batch) {
+    for (size_t column = 0; column < self->job.target->schema->count; column++) {
+        size_t index = self->binding.sources[column];
+        const Field *field = batch->columns[column].field;
+        const RowConstant *constant = rows_constant(&self->locked.rows, column);
+        const ValueLimits *limits = self->job.target->limits;
+        bool can = !field->required && !field->native.has_default;
+        if (index != NOT_FOUND) {
+            const Column *values = &source->columns[index];
+            can = !(constant && values->may_have_nulls) && typed_can_move(values, field) &&
+                  are_within_limits(limits, field, values);
+        } else if (constant) {
+            can = constant->parsed.length > 0 && are_within_limits(limits, field, &constant->parsed);
+        }
+        if (!can)
+            return false;
+    }
+    return true;
+}
+
+static void move(const TypedDecoder *self, Worker *worker, Batch *batch) {
+    batch->rows = worker->source.rows;
+    for (size_t column = 0; column < self->job.target->schema->count; column++) {
+        size_t index = self->binding.sources[column];
+        const RowConstant *constant = rows_constant(&self->locked.rows, column);
+        if (index != NOT_FOUND)
+            typed_move(&worker->source.columns[index], &batch->columns[column]);
+        for (size_t row = 0; index == NOT_FOUND && row < batch->rows; row++) {
+            if (constant)
+                column_append_from(&batch->columns[column], &constant->parsed, 0);
+            else
+                column_append_null(&batch->columns[column]);
+        }
+    }
+    for (size_t row = 0; row < batch->rows; row++)
+        batch->ordinals[row] = (int64_t)(self->first_ordinal + worker->rows_before + row);
+}
+
+static bool convert(TypedDecoder *self, const Worker *worker, Batch *batch, Error *error) {
+    Rows *rows = &self->locked.rows;
+    Buffer *scratch = &self->locked.scratch;
+    const Batch *source = &worker->source;
+    rows->batch = batch;
+    rows->records = (int64_t)(self->first_ordinal - 1 + worker->rows_before);
+    for (size_t row = 0; row < source->rows; row++) {
+        for (size_t column = 0; column < rows->column_count; column++) {
+            size_t index = self->binding.sources[column];
+            if (index == NOT_FOUND)
+                rows_put_absent(rows, column);
+            else
+                typed_put(rows, column, &source->columns[index], row, scratch);
+        }
+        buffer_clear(scratch);
+        rows_check_limits(rows);
+        if (rows->spoiled)
+            columns_print_json(source->columns, source->column_count, row, scratch);
+        if (!rows_end(rows, worker->rows_before + row + 1, buffer_text(scratch), error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_batch(TypedDecoder *self, Worker *worker, bool is_moved, Batch *batch, Error *error) {
+    TypedPart *part = worker->part;
+    if (part->times_cut)
+        rows_add_caveat(&self->locked.rows, CAVEAT_TIME_CUT, part->times_cut,
+                        worker->rows_before + part->first_cut_row + 1, part->first_cut->name);
+    part->times_cut = 0;
+    if (is_moved)
+        self->job.findings->rows += batch->rows;
+    else if (!convert(self, worker, batch, error))
+        return false;
+    worker->rows_before += worker->source.rows;
+    if (!worker->source.rows) {
+        self->format->close_part(part);
+        worker->part = NULL;
+    }
+    return true;
+}
+
+/* Called with the lock, which it gives up while it reads. */
+static bool read_batch(TypedDecoder *self, Worker *worker, Batch *batch, Error *error) {
+    worker->is_busy = true;
+    worker->last_batch = batch;
+    pthread_mutex_unlock(&self->lock);
+    Batch *source = &worker->source;
+    batch_clear(source);
+    source->row_limit = MIN(source->row_limit, batch->row_limit);
+    bool ok = self->format->read(worker->part, source, error), is_moved = ok && can_move(self, source, batch);
+    if (is_moved)
+        move(self, worker, batch);
+    pthread_mutex_lock(&self->lock);
+    worker->is_busy = false;
+    pthread_cond_broadcast(&self->worker_released);
+    return ok && finish_batch(self, worker, is_moved, batch, error);
+}
+
+bool typed_decoder_next(TypedDecoder *decoder, Batch *batch, bool *ended, Error *error) {
+    Worker *worker = NULL;
+    pthread_mutex_lock(&decoder->lock);
+    bool ok = take_worker(decoder, batch, &worker, error) && (!worker || read_batch(decoder, worker, batch, error));
+    *ended = ok && !worker;
+    if (*ended)
+        habits_finish(&decoder->locked.rows.habits);
+    if (!ok && decoder->locked.failure.class == ERROR_NONE)
+        decoder->locked.failure = *error;
+    pthread_mutex_unlock(&decoder->lock);
+    return ok;
+}
+
+void typed_decoder_close(TypedDecoder *decoder) {
+    if (!decoder)
+        return;
+    for (Worker *worker; (worker = decoder->locked.workers); free(worker)) {
+        decoder->locked.workers = worker->next;
+        if (worker->part)
+            decoder->format->close_part(worker->part);
+        batch_free(&worker->source);
+    }
+    if (decoder->file)
+        decoder->format->close(decoder->file);
+    rows_free(&decoder->locked.rows);
+    buffer_free(&decoder->locked.scratch);
+    typed_binding_free(&decoder->binding);
+    free(decoder);
+}

@@ -1,8 +1,0 @@
-/* The careful way from a typed object's columns into the table's: value by value, through their text where the types
- * differ, so that the rules are those of every other format. One thread at a time. */
-#pragma once
-
-#include "format/rows.h"
-
-/* Gives a column of the record in hand the value in that row. `scratch` is for the function's own use. */
-void typed_put(Rows *rows, size_t column, const Column *from, size_t row, Buffer *scratch);

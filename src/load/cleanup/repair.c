@@ -1,0 +1,116 @@
+#include "load/cleanup/repair.h"
+
+#include "base/pack.h"
+#include "load/commit/group_loader.h"
+#include "load/params/stored_settings.h"
+
+/* A commit lists the ids of the entries that it replaces. */
+#define FILES_PER_COMMIT 4000
+
+/* What one load shared comes first, so that its objects sort together. */
+static void pack_origin(Buffer *record, const Miscount *miscount) {
+    pack_string(record, miscount->table_id);
+    pack_number(record, (uint64_t)miscount->run_time);
+    pack_number(record, (uint64_t)miscount->partition_time);
+    pack_string(record, miscount->run_id);
+    pack_string(record, miscount->settings);
+}
+
+static Miscount unpack_origin(Text *record) {
+    Miscount miscount = {.table_id = unpack_string(record)};
+    miscount.run_time = (int64_t)unpack_number(record);
+    miscount.partition_time = (int64_t)unpack_number(record);
+    miscount.run_id = unpack_string(record);
+    miscount.settings = unpack_string(record);
+    return miscount;
+}
+
+void pack_miscount(Buffer *record, const Miscount *miscount) {
+    pack_origin(record, miscount);
+    pack_number(record, (uint64_t)miscount->file_id);
+    pack_number(record, miscount->expected);
+    pack_number(record, miscount->found);
+}
+
+Miscount unpack_miscount(Text *record) {
+    Miscount miscount = unpack_origin(record);
+    miscount.file_id = (int64_t)unpack_number(record);
+    miscount.expected = unpack_number(record);
+    miscount.found = unpack_number(record);
+    return miscount;
+}
+
+bool repairs_add(Sorter *repairs, const Miscount *miscount, const Object *object, Error *error) {
+    Buffer record = {0};
+    pack_origin(&record, miscount);
+    pack_object(&record, object);
+    bool ok = sorter_add(repairs, buffer_text(&record), error);
+    buffer_free(&record);
+    return ok;
+}
+
+static bool prepare(LoadRun *run, const Miscount *origin, const Params *given, Params *params, Error *error) {
+    if (!source_select(&run->source, run->request, error) || !source_span_all_times(&run->source, error) ||
+        !session_init(&run->session, run->request, error))
+        return false;
+    table_address_turn(&run->session.address, origin->table_id);
+    if (!source_open_store(&run->source, error) || !session_open(&run->session, ACCESS_LOAD, error) ||
+        !session_read_table(&run->session, error))
+        return false;
+    run->source.inventory.store = run->source.store;
+    run->session.address.names_partition = true;
+    run->session.address.partitioning = run->session.table.shape.partitioning;
+    run->session.address.partition_time = origin->partition_time;
+    return run_recall_settings(run, origin->run_id, origin->settings, given, params, error);
+}
+
+static bool reload(void *context, Error *error) {
+    LoadRun *run = context;
+    Plan plan = {0};
+    Step step;
+    bool ok = plan_make_repair(&plan, run, error);
+    while (ok && !plan_is_exhausted(&plan))
+        ok = commit_next(run, &plan, &step, error);
+    plan_free(&plan);
+    return ok;
+}
+
+/* Takes the records that begin as *next does. */
+static bool repair_alike(Sorter *repairs, Text *next, const LoadRequest *audited, Repaired *repaired, Error *error) {
+    Buffer first = {0};
+    buffer_append_text(&first, *next);
+    Text rest = buffer_text(&first);
+    Miscount origin = unpack_origin(&rest);
+    size_t shared = first.size - rest.size;
+    Params params = {0};
+    LoadRequest request = *audited;
+    request.run_id = origin.run_id;
+    request.run_time = origin.run_time;
+    request.limits.group_files = FILES_PER_COMMIT;
+    LoadRun run;
+    run_init(&run, &request);
+    run.source.inventory.objects = sorter_new(SORTER_MEMORY);
+    bool ok = true;
+    while (ok && next->data && next->size > shared && memcmp(next->data, first.data, shared) == 0)
+        ok = sorter_add(run.source.inventory.objects, text_after(*next, shared), error) &&
+             sorter_next(repairs, next, error);
+    ok = ok && prepare(&run, &origin, audited->params, &params, error) &&
+         session_retry(&run.session, reload, &run, error);
+    repaired->files += run.journal.committed.files;
+    repaired->failures += journal_failure_count(&run.journal) - run.journal.failures[FILE_GONE];
+    if (journal_failure_count(&run.journal) == run.journal.failures[FILE_GONE])
+        journal_forget_failures(&run.journal);
+    journal_log(&run.journal, request.log, origin.table_id, false);
+    run_close(&run);
+    params_free(&params);
+    buffer_free(&first);
+    return ok;
+}
+
+bool repairs_make(Sorter *repairs, const LoadRequest *request, Repaired *repaired, Error *error) {
+    Text next;
+    bool ok = sorter_rewind(repairs, error) && sorter_next(repairs, &next, error);
+    while (ok && next.data)
+        ok = repair_alike(repairs, &next, request, repaired, error);
+    return ok;
+}

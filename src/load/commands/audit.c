@@ -1,0 +1,201 @@
+#include "load/commands/audit.h"
+
+#include "base/pack.h"
+#include "data/json_tree.h"
+#include "load/cleanup/repair.h"
+#include "load/plan/ledger_diff.h"
+#include "load/run.h"
+
+/* The audit's report is documented with a word of its own for one state. */
+static const char *name_of(ObjectState state) {
+    return state == OBJECT_REWRITTEN ? "changed" : OBJECT_STATE_NAMES[state];
+}
+
+typedef struct Audit {
+    Source source;
+    TableSession session;
+    const AuditOptions *options;
+    uint64_t counts[OBJECT_STATE_COUNT], discrepancy_count;
+    json_t *listed[OBJECT_STATE_COUNT], *discrepancies;
+    uint64_t elsewhere; /* miscounts of objects that the source does not cover */
+    RowCheck check;
+    Sorter *miscounts; /* by key */
+    Text next_miscount;
+    Sorter *repairs;
+} Audit;
+
+static json_t *uri_of(const Audit *audit, const Object *object) {
+    return json_sprintf("%s%s", audit->source.selector.root, object->key);
+}
+
+static void note(Audit *audit, const Object *object, ObjectState state, const char *reason) {
+    if (audit->counts[state]++ < audit->options->most_listed && state != OBJECT_ADOPTED && state != OBJECT_LOADED)
+        json_array_append_new(audit->listed[state],
+                              json_pack("{so? ss so sI so}", "uri", uri_of(audit, object), "state", name_of(state),
+                                        "reason", tree_string(reason), "size", (json_int_t)object->size, "modified",
+                                        tree_time(object->modified)));
+}
+
+static void note_left_out(void *audit, const Object *object, Selection selection) {
+    static const char *const REASONS[] = {
+        [LEFT_BY_PATTERN] = "The source's pattern leaves it out.",
+        [LEFT_AS_MARKER] = "It marks a folder or a job.",
+        [LEFT_AS_LINK] = "A link leads to this file, which the source has under another name.",
+        [LEFT_BY_REGEX] = "file_regex leaves it out.",
+        [LEFT_BY_DATE] = "start_date leaves it out.",
+    };
+    note(audit, object, OBJECT_FILTERED_OUT, REASONS[selection]);
+}
+
+static const char *why_gone(const FileEntry *loaded) {
+    return !loaded->id             ? "It failed to load, and has left the store."
+           : *loaded->source_state ? "dray deleted it after loading."
+                                   : "It was loaded, and has left the store.";
+}
+
+static const char *reason_for(const Standing *standing, ObjectState state) {
+    const char *noted = standing_is_noted(standing, standing->note.state) ? standing->note.reason : "";
+    switch (state) {
+    case OBJECT_GONE: return why_gone(&standing->loaded);
+    case OBJECT_EMPTY: return "It gave no rows.";
+    case OBJECT_REWRITTEN: return "It was rewritten after it was loaded.";
+    case OBJECT_NEW: return "No run has loaded it.";
+    case OBJECT_ARCHIVED: return *noted ? noted : "It waits to be restored.";
+    case OBJECT_SKIPPED: return *noted ? noted : "It was undone, and dismissed.";
+    default: return noted;
+    }
+}
+
+/* Takes the URI. */
+static void note_discrepancy(Audit *audit, json_t *uri, const Miscount *miscount, bool is_repairable) {
+    json_t *found = json_pack("{so? so sI sI sb}", "uri", uri, "table", tree_string(miscount->table_id),
+                              "expected_rows", (json_int_t)miscount->expected, "found_rows",
+                              (json_int_t)miscount->found, "is_repairable", is_repairable);
+    if (audit->discrepancy_count++ < audit->options->most_listed)
+        json_array_append(audit->discrepancies, found);
+    json_decref(found);
+}
+
+static bool keep_miscount(void *context, const Miscount *miscount, Error *error) {
+    Audit *audit = context;
+    if (!miscount->key) {
+        note_discrepancy(audit, json_string("(adopted rows)"), miscount, false);
+        return true;
+    }
+    audit->elsewhere++;
+    Buffer record = {0};
+    pack_string(&record, miscount->key);
+    pack_miscount(&record, miscount);
+    bool ok = strcmp(miscount->bucket, audit->source.selector.store.bucket) != 0 ||
+              sorter_add(audit->miscounts, buffer_text(&record), error);
+    buffer_free(&record);
+    return ok;
+}
+
+static bool note_miscount(Audit *audit, const Standing *standing, Text record, Error *error) {
+    Miscount miscount = unpack_miscount(&record);
+    bool is_repairable =
+        standing_is_loaded(standing) && standing->loaded.id == miscount.file_id && !standing->object.archived;
+    audit->elsewhere--;
+    note_discrepancy(audit, uri_of(audit, &standing->object), &miscount, is_repairable);
+    Object as_loaded = standing->object;
+    as_loaded.modified = standing->loaded.modified;
+    return !is_repairable || repairs_add(audit->repairs, &miscount, &as_loaded, error);
+}
+
+static bool visit(void *context, const Standing *standing, Error *error) {
+    Audit *audit = context;
+    ObjectState state = standing_state(standing);
+    note(audit, &standing->object, state, reason_for(standing, state));
+    for (Text *next = &audit->next_miscount; next->data && strcmp(next->data, standing->object.key) <= 0;) {
+        Text record = *next;
+        if ((strcmp(unpack_string(&record), standing->object.key) == 0 &&
+             !note_miscount(audit, standing, record, error)) ||
+            !sorter_next(audit->miscounts, next, error))
+            return false;
+    }
+    return true;
+}
+
+static bool audit_period(Audit *audit, size_t index, Error *error) {
+    TableSession *session = &audit->session;
+    Source *source = &audit->source;
+    if (!source_enter_period(source, index, error) ||
+        !session_enter_period(session, source->periods.times[index], error) ||
+        (!audit->options->is_of_one_run && !source_span_all_times(source, error)) || !source_list(source, error) ||
+        !session_open(session, ACCESS_READ, error) || !session_read_table(session, error))
+        return false;
+    if (!session->table.exists && !session->table.sequence && !session->address.name_template)
+        return FAIL(error, ERROR_NOT_FOUND, "There is no table %s, and nothing was ever loaded into it.",
+                    session->table.id);
+    if (session->table.was_dropped && !session->address.name_template) {
+        error_set(error, ERROR_TABLE, "%s was dropped, with all that dray had loaded into it.", session->table.id);
+        return ADVISE(error, "The next run loads every object afresh.");
+    }
+    LedgerScope scope = session_scope(session);
+    sorter_free(audit->miscounts);
+    audit->miscounts = sorter_new(SORTER_MEMORY);
+    audit->elsewhere = 0;
+    audit->check = (RowCheck){.miscount = keep_miscount, .context = audit};
+    return ledger_of(session->destination)->check_rows(session->destination, &scope, &audit->check, error) &&
+           sorter_rewind(audit->miscounts, error) && sorter_next(audit->miscounts, &audit->next_miscount, error) &&
+           compare_with_ledger(&audit->source.inventory, &audit->source.selector, session->destination, &scope,
+                               &(StandingSink){visit, audit}, error);
+}
+
+static json_t *describe(Audit *audit) {
+    json_t *counts = json_object(), *objects = json_array();
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++) {
+        json_object_set_new(counts, name_of(state), json_integer((json_int_t)audit->counts[state]));
+        json_array_extend(objects, audit->listed[state]);
+    }
+    const RowCheck *check = &audit->check;
+    return json_pack("{so sb sb so so sI sO sI}", "table", tree_string(audit->session.table.id), "is_sound",
+                     !audit->discrepancy_count && !check->stray_rows, "rows_checked", check->tables > 0, "counts",
+                     counts, "objects", objects, "discrepancy_count", (json_int_t)audit->discrepancy_count,
+                     "discrepancies", audit->discrepancies, "stray_rows", (json_int_t)check->stray_rows);
+}
+
+/* Fills `repairs` with what a repair could mend. */
+static bool audit_once(const LoadRequest *request, const AuditOptions *options, Sorter *repairs, json_t **report,
+                       Error *error) {
+    Audit audit = {.options = options, .discrepancies = json_array(), .repairs = repairs};
+    Source *source = &audit.source;
+    audit.session.source = source;
+    source->left_out = (LeftOutSink){note_left_out, &audit};
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++)
+        audit.listed[state] = json_array();
+    bool ok = source_select(source, request, error) && session_init(&audit.session, request, error);
+    for (size_t i = options->is_of_one_run ? 0 : source->periods.count - 1; ok && i < source->periods.count; i++)
+        ok = audit_period(&audit, i, error);
+    if (ok && !source->inventory.counts[SELECTED])
+        inventory_warn_of_no_match(&source->inventory, &source->selector, request->log);
+    if (ok && audit.elsewhere && !options->is_of_one_run)
+        log_printf(request->log, LOG_WARNING,
+                   "The table has the wrong number of rows for %s object%s that this source does not match.",
+                   figure_count(audit.elsewhere).text, plural(audit.elsewhere));
+    *report = ok ? describe(&audit) : NULL;
+    for (ObjectState state = 0; state < OBJECT_STATE_COUNT; state++)
+        json_decref(audit.listed[state]);
+    json_decref(audit.discrepancies);
+    sorter_free(audit.miscounts);
+    session_close(&audit.session);
+    source_close(source);
+    return ok;
+}
+
+bool audit_run(const LoadRequest *request, const AuditOptions *options, json_t **report, Error *error) {
+    Sorter *repairs = sorter_new(SORTER_MEMORY), *left = sorter_new(SORTER_MEMORY);
+    Repaired repaired = {0};
+    bool ok = audit_once(request, options, repairs, report, error);
+    if (ok && options->repairs && json_integer_value(tree_get(*report, "discrepancy_count"))) {
+        json_decref(*report);
+        *report = NULL;
+        ok = repairs_make(repairs, request, &repaired, error) && audit_once(request, options, left, report, error);
+    }
+    if (ok)
+        tree_set(*report, "repaired", json_integer((json_int_t)repaired.files));
+    sorter_free(repairs);
+    sorter_free(left);
+    return ok;
+}

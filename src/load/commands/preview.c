@@ -1,0 +1,143 @@
+#include "load/commands/preview.h"
+
+#include "load/read/reading.h"
+#include "load/schema/evolution.h"
+
+#define LEAST_ROWS 100
+#define MAX_OBJECTS_TRIED 5
+
+/* The listing goes on only while nothing has matched. A local one has no pages, and goes by the count. */
+#define MAX_LISTED 10000
+#define PAGE_SIZE 1000
+
+static void keep_match(const LoadRun *run, const Object *object, Group *candidates, Preview *preview) {
+    if (preview->match_count < PREVIEW_FILES)
+        preview->files[preview->match_count] =
+            (Object){.key = arena_printf(&preview->arena, "%s%s", run->source.selector.root, object->key),
+                     .size = object->size,
+                     .modified = object->modified};
+    preview->match_count++;
+    if (object->size && !object->archived && candidates->count < MAX_OBJECTS_TRIED)
+        group_add(candidates, object);
+}
+
+static bool list_some(LoadRun *run, Group *candidates, Preview *preview, Error *error) {
+    Listing *listing = listing_start(run->source.store, run->source.selector.prefix, (FolderFilter){0});
+    bool ok = true;
+    for (size_t listed = 1; ok; listed++) {
+        const Object *object;
+        Selection selection;
+        if (!(ok = listing_next(listing, &object, error)) || (preview->is_listing_whole = !object))
+            break;
+        if ((ok = inventory_count(&run->source.inventory, &run->source.selector, object, &selection, error)) &&
+            selection == SELECTED)
+            keep_match(run, object, candidates, preview);
+        if ((listing->needs_request || listed % PAGE_SIZE == 0) && (candidates->count || listed >= MAX_LISTED))
+            break;
+    }
+    listing_stop(listing);
+    return ok;
+}
+
+static bool read_rows(Pass *pass, size_t index, Batch *batch, Error *error) {
+    Member *member = &pass->group->members[index];
+    member_reset(member);
+    Reading *reading = reading_new(pass, index);
+    bool ok = true;
+    while (ok && !member->is_read && !batch->rows)
+        ok = reading_step(reading, batch, error);
+    reading_free(reading);
+    if (ok && member->state != FILE_LOADED) {
+        error_set(error, ERROR_DATA, "%s", member->reason);
+        return ADVISE(error, "%s", member->remedy);
+    }
+    return ok;
+}
+
+/* Reads the same rows until they call for no other columns. */
+static bool look_at(Pass *pass, size_t index, Draft *draft, size_t max_rows, Preview *preview, Error *error) {
+    Member *member = &pass->group->members[index];
+    for (bool again = true; again;) {
+        batch_free(&preview->rows);
+        schema_assign(&preview->schema, &draft->shape.schema);
+        batch_init(&preview->rows, &preview->schema);
+        preview->rows.row_limit = MIN(preview->rows.row_limit, MAX(max_rows, LEAST_ROWS));
+        Target target;
+        draft_make_target(draft, &target);
+        pass->target = &target;
+        bool ok = read_rows(pass, index, &preview->rows, error);
+        pass->target = NULL;
+        target_free(&target);
+        uint64_t revision = draft->revision;
+        again = member_learn_habits(member, preview->schema.count);
+        if (!ok || !draft_adapt(draft, &member->findings, preview->schema.count, error))
+            return false;
+        again = member->findings.needs_other_schema && (again || draft->revision != revision);
+    }
+    preview->uri =
+        arena_printf(&preview->arena, "%s%s", pass->run->source.selector.root, pass->group->objects[index].key);
+    preview->read_as = arena_string(&preview->arena, member->findings.detected);
+    return true;
+}
+
+/* An object that cannot be read is only worth a warning, as long as another can. */
+static bool look_at_any(Pass *pass, Draft *draft, size_t max_rows, Preview *preview, Error *error) {
+    const Log *log = pass->run->request->log;
+    for (size_t i = 0; i < pass->group->count && !preview->rows.rows; i++) {
+        const Findings *findings = &pass->group->members[i].findings;
+        if (!look_at(pass, i, draft, max_rows, preview, error)) {
+            if (error->class != ERROR_DATA || i + 1 == pass->group->count)
+                return false;
+            log_with_remedy(log, LOG_WARNING, error->message, error->remedy);
+            batch_free(&preview->rows);
+        } else if (findings->bad_records) {
+            log_with_remedy(log, LOG_WARNING, findings->first_bad_message, findings->first_bad_remedy);
+        }
+    }
+    return true;
+}
+
+static bool look(const LoadRun *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
+    Draft draft = {0};
+    Pass pass = {.run = run, .group = candidates, .allowance = LEAST_ROWS, .keeps_bytes = true};
+    bool ok = draft_start(&draft, run, false, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
+    if (ok) {
+        ok = look_at_any(&pass, &draft, max_rows, preview, error);
+        pass_stop(&pass);
+    }
+    draft_log_doubts(&draft);
+    draft_free(&draft);
+    return ok;
+}
+
+static bool read_one_byte(const LoadRun *run, const Object *object, Error *error) {
+    Download *download;
+    if (!download_start(run->source.store, &(DownloadOptions){object, 1, DOWNLOAD_HEADS, .readers = 1}, &download,
+                        error))
+        return false;
+    char byte;
+    bool ok = download_read_at(download, 0, 0, &byte, 1, error);
+    download_stop(download);
+    return ok;
+}
+
+bool preview_take(const LoadRequest *request, PreviewDepth depth, size_t max_rows, Preview *preview, Error *error) {
+    LoadRun run;
+    run_init(&run, request);
+    Group candidates = {0};
+    bool ok = source_select(&run.source, request, error) && settings_init(&run.settings, request->params, error) &&
+              source_open_store(&run.source, error) && list_some(&run, &candidates, preview, error) &&
+              (!candidates.count || (depth == PREVIEW_ACCESS ? read_one_byte(&run, candidates.objects, error)
+                                                             : look(&run, &candidates, max_rows, preview, error)));
+    if (ok && !preview->match_count)
+        inventory_warn_of_no_match(&run.source.inventory, &run.source.selector, request->log);
+    group_free(&candidates);
+    run_close(&run);
+    return ok;
+}
+
+void preview_free(Preview *preview) {
+    batch_free(&preview->rows);
+    schema_free(&preview->schema);
+    arena_free(&preview->arena);
+}

@@ -1,0 +1,243 @@
+#include "load/commands/replay.h"
+
+#include "load/cleanup/reload.h"
+#include "load/commands/rejects.h"
+#include "load/commit/commit.h"
+#include "load/params/stored_settings.h"
+#include "load/plan/plan.h"
+#include "load/read/reject_reading.h"
+#include "load/schema/evolution.h"
+
+typedef struct Replay {
+    LoadRun run;
+    RejectWalk walk;
+    size_t most_listed;
+    uint64_t remaining;
+    json_t *listed;
+
+    /* Of the page in hand. */
+    Params params;
+    Draft draft;
+    RejectReading reading;
+    Transaction transaction;
+    Tally tally;
+    size_t replayable;
+    size_t next;         /* the first reject that has not been taken */
+    size_t single_until; /* those before it are taken one by one, since together they did not read well */
+    StoredReject *taken[BATCH_MAX_ROWS];
+    size_t taken_count;
+} Replay;
+
+static bool is_wanted(const StoredReject *reject, bool is_staging) {
+    return is_staging ? reject->is_replayed : reject->is_covered;
+}
+
+/* Takes the next of the page's rejects that can be read in one go. Returns false at its end. */
+static bool take_rejects(Replay *replay, bool is_staging, size_t most) {
+    const RejectPage *page = &replay->walk.page;
+    for (replay->taken_count = 0; replay->next < page->count && replay->taken_count < most; replay->next++) {
+        StoredReject *reject = &page->rejects[replay->next];
+        if (!is_wanted(reject, is_staging))
+            continue;
+        if (replay->taken_count && (replay->taken[0] < page->rejects + replay->single_until ||
+                                    !reject_can_join(&replay->reading, replay->taken[0], reject)))
+            break;
+        replay->taken[replay->taken_count++] = reject;
+    }
+    return replay->taken_count > 0;
+}
+
+static void take_them_one_by_one(Replay *replay) {
+    replay->single_until = replay->next;
+    replay->next = (size_t)(replay->taken[0] - replay->walk.page.rejects);
+}
+
+static bool read_taken(Replay *replay, Batch *batch) {
+    return rejects_read(&replay->reading, replay->taken, replay->taken_count, batch);
+}
+
+/* The latest reading was of that record alone, if it is to be listed. */
+static void note_remaining(Replay *replay, const StoredReject *reject) {
+    RejectReading *reading = &replay->reading;
+    if (replay->remaining++ < replay->most_listed)
+        json_array_append_new(
+            replay->listed,
+            stored_reject_to_json(reject, reading->column.size ? buffer_string(&reading->column) : NULL,
+                                  reading->reason.size ? buffer_string(&reading->reason) : "it needs another schema."));
+}
+
+/* What a survey reads by. It is made anew whenever the draft changes. */
+typedef struct Survey {
+    Schema schema;
+    Batch batch;
+    uint64_t revision;
+} Survey;
+
+static void start_survey(Replay *replay, Survey *survey) {
+    *survey = (Survey){.revision = replay->draft.revision};
+    draft_make_target(&replay->draft, &replay->reading.target);
+    schema_assign(&survey->schema, &replay->draft.shape.schema);
+    batch_init(&survey->batch, &survey->schema);
+}
+
+static void end_survey(Replay *replay, Survey *survey) {
+    batch_free(&survey->batch);
+    schema_free(&survey->schema);
+    target_free(&replay->reading.target);
+}
+
+/* Reads the records until they call for no further change of the draft. Only a good one may change it, so those that
+ * need another schema, and those that are to be listed, are read alone. */
+static bool survey_taken(Replay *replay, Survey *survey, Error *error) {
+    const Findings *findings = &replay->reading.findings;
+    bool is_read;
+    for (;;) {
+        is_read = read_taken(replay, &survey->batch);
+        bool has_some_to_list = findings->bad_records && replay->remaining < replay->most_listed;
+        if (replay->taken_count > 1 && (!is_read || findings->needs_other_schema || has_some_to_list)) {
+            take_them_one_by_one(replay);
+            return true;
+        }
+        if (is_read && findings->rows && !draft_adapt(&replay->draft, findings, survey->schema.count, error))
+            return false;
+        if (survey->revision == replay->draft.revision)
+            break;
+        end_survey(replay, survey);
+        start_survey(replay, survey);
+    }
+    for (size_t row = 0; is_read && !findings->needs_other_schema && row < survey->batch.rows; row++)
+        replay->taken[survey->batch.ordinals[row] - 1]->is_replayed = true;
+    for (size_t i = 0; i < replay->taken_count; i++) {
+        if (replay->taken[i]->is_replayed)
+            replay->replayable++;
+        else
+            note_remaining(replay, replay->taken[i]);
+    }
+    return true;
+}
+
+static bool survey_page(Replay *replay, Error *error) {
+    RejectPage *page = &replay->walk.page;
+    for (StoredReject *reject = page->rejects; reject < page->rejects + page->count; reject++)
+        if (!reject_walk_covers(&replay->walk, reject, &reject->is_covered, error))
+            return false;
+    Survey survey;
+    start_survey(replay, &survey);
+    replay->next = replay->single_until = replay->replayable = 0;
+    bool ok = true;
+    while (ok && take_rejects(replay, false, survey.batch.row_limit)) {
+        ok = cancel_check(replay->run.request->cancel, error) && survey_taken(replay, &survey, error);
+        if (MIN(replay->replayable, replay->next - replay->replayable) >= MAX_NAMED_REJECTS)
+            page->count = replay->next;
+    }
+    end_survey(replay, &survey);
+    return ok;
+}
+
+/* The batch has a row for each reject that was taken. */
+static void finish_rows(Replay *replay, Batch *batch) {
+    const Findings *findings = &replay->reading.findings;
+    const StoredReject *first = replay->taken[0];
+    for (size_t row = 0; row < batch->rows; row++)
+        batch->ordinals[row] = replay->taken[row]->entry.row;
+    table_append_lineage(&replay->draft.shape, first->entry.file_id, first->entry.key, first->partition_time, batch);
+    replay->tally.rows += batch->rows;
+    for (size_t kind = 0; kind < CAVEAT_COUNT; kind++)
+        sighting_add(&replay->tally.caveats[kind], findings->caveats[kind].count, "%s line %ju.", first->entry.key,
+                     (uintmax_t)first->entry.line);
+}
+
+/* The first caveat of a kind is told with its line. */
+static bool has_new_caveat(const Replay *replay) {
+    for (size_t kind = 0; kind < CAVEAT_COUNT; kind++)
+        if (replay->reading.findings.caveats[kind].count && !replay->tally.caveats[kind].count)
+            return true;
+    return false;
+}
+
+/* A later record may have changed the draft so that an earlier one no longer fits. */
+static bool next_rows(void *context, Batch *batch, Error *error) {
+    (void)error;
+    Replay *replay = context;
+    while (take_rejects(replay, true, batch->row_limit)) {
+        bool are_good = read_taken(replay, batch) && !replay->reading.findings.needs_other_schema &&
+                        batch->rows == replay->taken_count;
+        if (replay->taken_count > 1 && (!are_good || has_new_caveat(replay))) {
+            take_them_one_by_one(replay);
+        } else if (are_good) {
+            finish_rows(replay, batch);
+            return true;
+        } else {
+            replay->taken[0]->is_replayed = false;
+            note_remaining(replay, replay->taken[0]);
+        }
+    }
+    batch_clear(batch);
+    return true;
+}
+
+static bool commit_page(Replay *replay, Error *error) {
+    LoadRun *run = &replay->run;
+    const TableShape *shape = &replay->draft.shape;
+    Commit *commit = &replay->transaction.commit;
+    replay->next = replay->single_until = 0;
+    draft_make_target(&replay->draft, &replay->reading.target);
+    Schema columns = {0};
+    schema_assign(&columns, &shape->schema);
+    table_add_own_columns(shape, &columns);
+    bool ok = settings_check_merge_keys(&run->settings, &shape->schema, error) &&
+              commit_begin(&run->session, shape, ERASE_NOTHING, &replay->transaction, error) &&
+              run->session.destination->driver->stage(run->session.destination, commit, STAGE_ROWS,
+                                                      &(BatchReader){&columns, 1, next_rows, replay}, error);
+    Change settling = {CHANGE_REPLAY, .page = &replay->walk.page};
+    ok = ok && (!replay->tally.rows || commit_publish(&replay->transaction, &settling, 1, error));
+    commit_abandon(&run->session);
+    if (ok && replay->tally.rows)
+        draft_log_changes(&replay->draft);
+    schema_free(&columns);
+    target_free(&replay->reading.target);
+    return ok;
+}
+
+static Flow replay_page(void *context, Error *error) {
+    Replay *replay = context;
+    LoadRun *run = &replay->run;
+    const RejectPage *page = &replay->walk.page;
+    uint64_t remaining = replay->remaining;
+    replay->tally = (Tally){0};
+    bool ok = run_recall_settings(run, page->run_id, page->settings, run->request->params, &replay->params, error) &&
+              plan_check_columns(&run->session.table, run->settings.lineage, error) &&
+              draft_start(&replay->draft, run, false, error) && survey_page(replay, error) &&
+              (!replay->replayable || commit_page(replay, error));
+    if (ok)
+        tally_add(&run->journal.committed, &replay->tally);
+    for (; !ok && replay->remaining > remaining; replay->remaining--)
+        json_array_remove(replay->listed, (size_t)replay->remaining - 1);
+    draft_free(&replay->draft);
+    return flow_if(ok);
+}
+
+/* A column that has become text is to have its values as the objects spell them. */
+static bool end_table(void *context, Error *error) {
+    LoadRun *run = &((Replay *)context)->run;
+    return !run->journal.committed.rows || reload_for_spelling(run, error);
+}
+
+bool replay_run(const LoadRequest *request, size_t most_listed, json_t **report, Error *error) {
+    Replay replay = {.walk = {&replay.run.source, &replay.run.session, .end_table = end_table},
+                     .most_listed = most_listed,
+                     .listed = json_array()};
+    run_init(&replay.run, request);
+    replay.reading.run = &replay.run;
+    bool ok = rejects_walk(&replay.walk, request, ACCESS_LOAD, replay_page, &replay, error);
+    const Journal *journal = &replay.run.journal;
+    journal_log(journal, request->log, "", false);
+    *report = ok ? json_pack("{sI sI sO}", "replayed", (json_int_t)journal->committed.rows, "remaining",
+                             (json_int_t)replay.remaining, "rejects", replay.listed)
+                 : NULL;
+    json_decref(replay.listed);
+    reject_reading_free(&replay.reading);
+    run_close(&replay.run);
+    params_free(&replay.params);
+    return ok;
+}

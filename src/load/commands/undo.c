@@ -1,0 +1,191 @@
+#include "load/commands/undo.h"
+
+#include "data/json_tree.h"
+#include "data/moment.h"
+#include "dest/ledger/ledger.h"
+#include "load/commit/commit.h"
+#include "load/params/template.h"
+#include "load/plan/presence.h"
+
+typedef struct Undo {
+    TableSession session;
+    const UndoOptions *options;
+    FileSelection files;
+    UndoFacts facts;
+    bool knows_store; /* `will_load` counts only what is still there */
+    Arena arena;
+} Undo;
+
+static const char *subject_of(const Undo *undo) {
+    return undo->options->uri ? undo->options->uri : "The run";
+}
+
+/* A $ suffix counts only where it is not a runtime parameter's. */
+static void select_files(Undo *undo) {
+    const TableSession *session = &undo->session;
+    const TableAddress *address = &session->address;
+    undo->files = (FileSelection){.kind = undo->options->uri ? FILES_AT_URI : FILES_OF_RUN,
+                                  .run_id = undo->options->run_id,
+                                  .uri = undo->options->uri,
+                                  .table_id = arena_string(&undo->arena, session->table.id),
+                                  .name_template = address->name_template};
+    if (address->names_partition &&
+        !template_has_parameters(text_of(session->request->params->values[PARAM_TABLE_TEMPLATE])))
+        undo->files.partition_time = &address->partition_time;
+}
+
+static bool find_run(Undo *undo, Error *error) {
+    Destination *destination = undo->session.destination;
+    if (!undo->options->run_id || strcmp(undo->options->run_id, LAST_RUN) != 0)
+        return true;
+    Buffer id = {0};
+    bool ok = ledger_of(destination)->find_last_run(destination, &undo->files, &id, error);
+    undo->files.run_id = arena_string(&undo->arena, buffer_string(&id));
+    buffer_free(&id);
+    return ok;
+}
+
+/* The commit must be made on a table that has the rows, for its sequence number to guard them. */
+static bool turn_to_their_table(Undo *undo, Error *error) {
+    TableSession *session = &undo->session;
+    Buffer id = {0};
+    bool ok = ledger_of(session->destination)->find_last_table(session->destination, &undo->files, &id, error);
+    if (ok && id.size && strcmp(id.data, session->table.id) != 0) {
+        table_address_turn(&session->address, id.data);
+        ok = session_read_table(session, error);
+    }
+    buffer_free(&id);
+    return ok;
+}
+
+/* Without an answer the undo can still be forced, since the store may be the very trouble. */
+static bool ask_store(Undo *undo, Error *error) {
+    uint64_t present;
+    if ((undo->knows_store = count_present(&undo->session, &(PresenceQuery){.files = &undo->files}, &present, error)))
+        undo->facts.will_load = MIN(undo->facts.will_load, present);
+    else if (error->class != ERROR_CANCELLED)
+        log_printf(undo->session.request->log, LOG_WARNING,
+                   "Cannot tell whether the objects are still in the store. %s", error->message);
+    return undo->knows_store || error->class != ERROR_CANCELLED;
+}
+
+static bool check_restorable(Undo *undo, Error *error) {
+    const UndoFacts *facts = &undo->facts;
+    const char *subject = subject_of(undo), *remedy = "To remove its rows all the same, force it.";
+    if (facts->deleted_sources) {
+        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %ju object%s that dray deleted after loading.",
+                  undo->session.table.id, (uintmax_t)facts->deleted_sources, plural(facts->deleted_sources));
+    } else if (facts->adopted) {
+        error_set(error, ERROR_PRECONDITION, "Adopted rows cannot be told apart, so they would stay and load again.");
+        remedy = "If the rows are not in the table after all, force it.";
+    } else if (facts->ended) {
+        error_set(error, ERROR_PRECONDITION,
+                  "%s erased or replaced the rows of %ju earlier object%s, which cannot be restored.", subject,
+                  (uintmax_t)facts->ended, plural(facts->ended));
+    } else if (facts->overriding && (facts->merged_away || undo->session.table.adopted_rows)) {
+        error_set(error, ERROR_PRECONDITION, "%s was merged over earlier rows, which cannot be restored.", subject);
+    } else if (!undo->options->skips && facts->will_load < facts->files) {
+        error_set(error, ERROR_PRECONDITION, "%s has the only copy of %ju version%s that the store no longer holds.",
+                  undo->session.table.id, (uintmax_t)(facts->files - facts->will_load),
+                  plural(facts->files - facts->will_load));
+    } else if (!undo->options->skips && !undo->knows_store) {
+        error_set(error, ERROR_PRECONDITION,
+                  "%s may have the only copy of these rows: the store did not say what it holds.",
+                  undo->session.table.id);
+    } else {
+        return true;
+    }
+    return ADVISE(error, "%s", remedy) || BLAME(error, "force");
+}
+
+static bool check_possible(Undo *undo, Error *error) {
+    const TableState *table = &undo->session.table;
+    if (!undo->facts.files || table->was_dropped) {
+        error_set(error, ERROR_NOT_FOUND, "%s has nothing in %s.", subject_of(undo), table->id);
+        return ADVISE(error, "It was never loaded there, or has been replaced or undone.");
+    }
+    if (!table->shape.has_lineage && undo->facts.rows)
+        return FAIL(error, ERROR_PRECONDITION, "%s has no lineage, so dray cannot tell which rows came from where.",
+                    table->id);
+    return (undo->options->skips || ask_store(undo, error)) &&
+           (undo->options->is_forced || check_restorable(undo, error));
+}
+
+static bool note_skipped(void *facts, const FileEntry *entry, bool is_in_table, Error *error) {
+    (void)entry, (void)is_in_table, (void)error;
+    ((UndoFacts *)facts)->will_load = 1;
+    return true;
+}
+
+/* An object without rows may have been dismissed, which is then what is undone. */
+static bool take_back_skip(Undo *undo, Error *error) {
+    const UndoOptions *options = undo->options;
+    Destination *destination = undo->session.destination;
+    if (!options->uri || options->skips || undo->facts.files)
+        return true;
+    FileSelection skipped = undo->files;
+    skipped.kind = FILES_SKIPPED_AT_URI;
+    if (!ledger_of(destination)->scan_selection(destination, &skipped, &(EntrySink){note_skipped, &undo->facts}, error))
+        return false;
+    return !undo->facts.will_load || options->is_dry ||
+           ledger_of(destination)->mark_files(destination, &skipped, (Mark){MARK_STATE, .state = FILE_RETIRED}, error);
+}
+
+static bool attempt(void *context, Error *error) {
+    Undo *undo = context;
+    TableSession *session = &undo->session;
+    if (!session_read_table(session, error))
+        return false;
+    if (!undo->files.table_id)
+        select_files(undo);
+    if (!find_run(undo, error) || !turn_to_their_table(undo, error) ||
+        !ledger_of(session->destination)->read_undo_facts(session->destination, &undo->files, &undo->facts, error) ||
+        !take_back_skip(undo, error))
+        return false;
+    if (!undo->facts.files && undo->facts.will_load)
+        return true;
+    Change removal = {CHANGE_REMOVE, undo->files, .state = undo->options->skips ? FILE_SKIPPED : FILE_UNDONE};
+    return check_possible(undo, error) && (undo->options->is_dry || commit_change(session, &removal, error));
+}
+
+static void describe_future(Undo *undo, uint64_t will_load, Buffer *words) {
+    if (!will_load)
+        buffer_printf(words, "Nothing will load again%s.",
+                      undo->options->skips ? " unless it is rewritten" : ": those versions have left the store");
+    else
+        buffer_printf(words, "The next run loads %s object%s again%s.", figure_count(will_load).text, plural(will_load),
+                      undo->knows_store ? "" : ", if still in the store");
+    if (will_load && undo->facts.files) {
+        buffer_append_string(words, " Under a dated path, that takes a run with the run time ");
+        timestamp_print(undo->facts.run_time, words);
+        buffer_append_char(words, '.');
+    }
+}
+
+static json_t *describe(Undo *undo) {
+    const UndoOptions *options = undo->options;
+    uint64_t files = undo->facts.files, rows = undo->facts.rows;
+    uint64_t will_load = options->skips ? 0 : undo->facts.will_load;
+    Buffer words = {0};
+    buffer_printf(&words, "%s %s row%s of %s file%s from %s. ", options->is_dry ? "This would remove" : "Removed",
+                  figure_count(rows).text, plural(rows), figure_count(files).text, plural(files),
+                  undo->session.table.id);
+    describe_future(undo, will_load, &words);
+    json_t *report = json_pack("{so so? sI sI sI so}", "table", tree_string(undo->session.table.id), "run_id",
+                               options->run_id ? tree_string(undo->files.run_id) : NULL, "files", (json_int_t)files,
+                               "rows", (json_int_t)rows, "will_load_again", (json_int_t)will_load, "message",
+                               tree_string(buffer_string(&words)));
+    buffer_free(&words);
+    return report;
+}
+
+bool undo_run(const LoadRequest *request, const UndoOptions *options, json_t **report, Error *error) {
+    Undo undo = {.options = options};
+    bool ok = session_init(&undo.session, request, error) &&
+              session_open(&undo.session, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
+              session_retry(&undo.session, attempt, &undo, error);
+    *report = ok ? describe(&undo) : NULL;
+    arena_free(&undo.arena);
+    session_close(&undo.session);
+    return ok;
+}

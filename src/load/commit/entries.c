@@ -1,0 +1,120 @@
+#include "load/commit/entries.h"
+
+#include "load/cleanup/delete_sources.h"
+#include "load/read/reading.h"
+
+#define MAX_BATCH_BYTES (4 * MIB)
+
+typedef struct Entries {
+    const LoadRun *run;
+    const Transaction *transaction;
+    const Group *group;
+    bool failures_only;
+    Fingerprint fingerprint;
+    size_t next;
+    Sorter *rejects;
+} Entries;
+
+static bool is_in_lane(const Entries *entries, const Member *member) {
+    return entries->failures_only ||
+           session_lane(&entries->run->session, member->lane) == entries->transaction->destination;
+}
+
+static FileEntry entry_of(const Entries *entries, size_t index) {
+    const Object *object = &entries->group->objects[index];
+    const Member *member = &entries->group->members[index];
+    FileEntry entry = {
+        .id = entries->group->first_id + (int64_t)index,
+        .bucket = entries->run->source.selector.store.bucket,
+        .key = object->key,
+        .etag = object->etag,
+        .size = object->size,
+        .modified = object->modified,
+        .state = member->state,
+        .store = entries->run->source.store->address,
+        .reason = member->reason,
+        .remedy = member->remedy,
+    };
+    if (member->state == FILE_LOADED) {
+        entry.overrides_rows = member->repairs.overrides_rows;
+        entry.read_as = member->findings.detected;
+        entry.rows = member->findings.rows;
+        entry.bad_records = member->findings.bad_records;
+        entry.digest = member->digest.text;
+        entry.merge_time = member->merge_time;
+        if (member->repairs.is_delete_pending || source_is_to_be_deleted(entries->run, entries->group, index))
+            entry.source_state = SOURCE_DELETE_PENDING;
+    } else if (member->state == FILE_SET_ASIDE && !member->is_refused) {
+        entry.fingerprint = *member->fingerprint.text ? member->fingerprint.text : entries->fingerprint.text;
+    }
+    return entry;
+}
+
+static bool next_files(void *context, Batch *batch, Error *error) {
+    (void)error;
+    Entries *entries = context;
+    batch_clear(batch);
+    for (; entries->next < entries->group->count && batch->rows < batch->row_limit; entries->next++) {
+        const Member *member = &entries->group->members[entries->next];
+        if (member_needs_entry(member) && is_in_lane(entries, member) &&
+            (member->is_excluded || !entries->failures_only)) {
+            FileEntry entry = entry_of(entries, entries->next);
+            ledger_append_file(batch, &entries->transaction->commit, &entry);
+        }
+    }
+    return true;
+}
+
+static bool next_rejects(void *context, Batch *batch, Error *error) {
+    const Entries *entries = context;
+    const Group *group = entries->group;
+    batch_clear(batch);
+    for (size_t bytes = 0; batch->rows < batch->row_limit && bytes < MAX_BATCH_BYTES;) {
+        Text record;
+        if (!sorter_next(entries->rejects, &record, error))
+            return false;
+        if (!record.data)
+            break;
+        size_t index;
+        Reject reject = unpack_reject(record, &index);
+        if (group->members[index].state != FILE_LOADED || !is_in_lane(entries, &group->members[index]))
+            continue;
+        size_t longest = entries->transaction->destination->driver->dialect->longest_raw;
+        reject.raw.size = longest ? MIN(reject.raw.size, longest) : reject.raw.size;
+        reject.layout.size = longest ? MIN(reject.layout.size, longest) : reject.layout.size;
+        RejectEntry entry = {group->first_id + (int64_t)index,
+                             group->objects[index].key,
+                             reject.line,
+                             reject.ordinal,
+                             reject.column,
+                             reject.reason,
+                             reject.raw,
+                             reject.layout};
+        ledger_append_reject(batch, &entries->transaction->commit, &entry);
+        bytes += record.size;
+    }
+    return true;
+}
+
+static bool stage(Entries *entries, StageKind kind, Error *error) {
+    Destination *destination = entries->transaction->destination;
+    Schema schema = {0};
+    (kind == STAGE_FILES ? ledger_files_schema : ledger_rejects_schema)(&schema);
+    BatchReader reader = {&schema, 1, kind == STAGE_FILES ? next_files : next_rejects, entries};
+    bool ok = destination->driver->stage(destination, &entries->transaction->commit, kind, &reader, error);
+    schema_free(&schema);
+    return ok;
+}
+
+bool stage_files(const LoadRun *run, const Transaction *transaction, const Group *group, bool failures_only,
+                 Error *error) {
+    Fingerprint fingerprint = settings_fingerprint(&run->settings, &transaction->commit.after->schema);
+    return stage(&(Entries){run, transaction, group, failures_only, fingerprint, 0, NULL}, STAGE_FILES, error);
+}
+
+bool stage_rejects(const LoadRun *run, const Transaction *transaction, const Group *group, Sorter *rejects,
+                   Error *error) {
+    return sorter_rewind(rejects, error) &&
+           stage(&(Entries){.run = run, .transaction = transaction, .group = group, .rejects = rejects}, STAGE_REJECTS,
+                 error);
+}

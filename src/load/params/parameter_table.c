@@ -1,0 +1,133 @@
+#include "load/params/parameters.h"
+
+const char *const GROUP_NAMES[] = {
+    [GROUP_SOURCE] = "Source", [GROUP_ACCESS] = "Access",       [GROUP_TABLE] = "Table",
+    [GROUP_WRITE] = "Write",   [GROUP_ERRORS] = "Errors",       [GROUP_SCHEMA_CHANGE] = "Schema change",
+    [GROUP_FORMAT] = "Format", [GROUP_DELIMITED] = "Delimited", [GROUP_JSON] = "JSON",
+};
+
+/* Choices stand in the order of the enums that settings.c reads them into. */
+// clang-format off
+const Parameter PARAMETERS[] = {
+    [PARAM_DATA_PATH] = {"data_path", GROUP_SOURCE, KIND_TEXT, "URI", NULL,
+        "The objects to load: s3://bucket/key, with * wildcards and runtime parameters, or a local path.",
+        "data_path_template"},
+    [PARAM_BUCKET] = {"bucket", GROUP_SOURCE, KIND_TEXT, "NAME", NULL,
+        "The bucket to load from, in place of data_path.", NULL},
+    [PARAM_FILE_PREFIX] = {"file_prefix", GROUP_SOURCE, KIND_TEXT, "TEXT", NULL,
+        "With bucket: only keys that begin with this text.", NULL},
+    [PARAM_FILE_REGEX] = {"file_regex", GROUP_SOURCE, KIND_TEXT, "REGEX", NULL,
+        "Only objects in whose key or file name this PCRE2 pattern finds a match. Anchor it with ^ and $.", NULL},
+    [PARAM_START_DATE] = {"start_date", GROUP_SOURCE, KIND_TEXT, "TIME", NULL,
+        "Only objects modified from this date or time on, in UTC unless it names a zone.", NULL},
+    [PARAM_LOOKBACK] = {"lookback", GROUP_SOURCE, KIND_TEXT, "DURATION", NULL,
+        "Also expand a dated path for this long before the run time, such as 90m, 6h or 3d, to catch late files. "
+        "A transfer's runs also cover the period before, unless this is 0.", NULL},
+    [PARAM_REGION] = {"region", GROUP_SOURCE, KIND_TEXT, "NAME", NULL,
+        "The bucket's region. Unset, it comes from AWS's variables and profiles, or is discovered.", NULL},
+    [PARAM_ENDPOINT_URL] = {"endpoint_url", GROUP_SOURCE, KIND_TEXT, "URL", NULL,
+        "A server other than AWS, such as MinIO. Unset, AWS_ENDPOINT_URL applies.", NULL},
+    [PARAM_MOVED_FROM] = {"moved_from", GROUP_SOURCE, KIND_TEXT, "ADDRESS", NULL,
+        "When the table was loaded from a bucket of this name at another endpoint: that endpoint, or aws, if the "
+        "bucket has moved; or none, if this is another bucket.", NULL},
+    [PARAM_REQUESTER_PAYS] = {"requester_pays", GROUP_SOURCE, KIND_BOOL, NULL, "false",
+        "Accept the charges of a Requester Pays bucket.", NULL},
+    [PARAM_DELETE_SOURCE_FILES] = {"delete_source_files", GROUP_SOURCE, KIND_BOOL, NULL, "false",
+        "Delete each object once its rows are committed, if it is still the version that was loaded.", NULL},
+    [PARAM_SQS_QUEUE_URL] = {"sqs_queue_url", GROUP_SOURCE, KIND_TEXT, "URL", NULL,
+        "For a transfer: the SQS queue of the bucket's events. Objects then load as they arrive, as well as on the "
+        "schedule.", NULL},
+    [PARAM_SQS_BATCH_SECONDS] = {"sqs_batch_seconds", GROUP_SOURCE, KIND_COUNT, "N", "1",
+        "With sqs_queue_url: how long events are gathered into one run, up to 3600.", NULL},
+
+    [PARAM_ACCESS_KEY_ID] = {"access_key_id", GROUP_ACCESS, KIND_TEXT, "ID", NULL,
+        "An AWS access key. Unset, AWS's default credential chain applies.", NULL},
+    [PARAM_SECRET_ACCESS_KEY] = {"secret_access_key", GROUP_ACCESS, KIND_SECRET, "SECRET", NULL,
+        "The secret of access_key_id.", NULL},
+    [PARAM_SESSION_TOKEN] = {"session_token", GROUP_ACCESS, KIND_SECRET, "TOKEN", NULL,
+        "The token of a temporary access_key_id.", NULL},
+    [PARAM_ROLE_ARN] = {"role_arn", GROUP_ACCESS, KIND_TEXT, "ARN", NULL,
+        "An IAM role to assume, with the project's external id, which dray show --external_id prints.", NULL},
+    [PARAM_ANONYMOUS] = {"anonymous", GROUP_ACCESS, KIND_BOOL, NULL, "false",
+        "Send no credentials, for a public bucket.", NULL},
+
+    [PARAM_TABLE_TEMPLATE] = {"destination_table_name_template", GROUP_TABLE, KIND_TEXT, "TABLE", NULL,
+        "The table, without its dataset. It may hold runtime parameters, and end in a partition such as $20240131.",
+        NULL},
+    [PARAM_SCHEMA] = {"schema", GROUP_TABLE, KIND_TEXT, "SCHEMA", NULL,
+        "The columns, as name:TYPE,... or BigQuery's JSON. Unset, they are the table's, or are inferred.", NULL},
+    [PARAM_COLUMN_TYPES] = {"column_types", GROUP_TABLE, KIND_TEXT, "SCHEMA", NULL,
+        "The types of some columns, written like schema. The others are inferred.", NULL},
+    [PARAM_HIVE_PARTITIONING] = {"hive_partitioning", GROUP_TABLE, KIND_BOOL, NULL, "false",
+        "Make a column of each name=value folder in a key.", NULL},
+    [PARAM_LINEAGE] = {"lineage", GROUP_TABLE, KIND_BOOL, NULL, "true",
+        "Keep _src_file, _src_row and _PARTITIONTIME in each row. False leaves the table to its owner, who may add "
+        "and remove rows.", NULL},
+
+    [PARAM_WRITE_DISPOSITION] = {"write_disposition", GROUP_WRITE, KIND_CHOICE,
+        "APPEND_NEW|WRITE_APPEND|WRITE_TRUNCATE|REPLACE_FILE|MERGE", "APPEND_NEW",
+        "APPEND_NEW adds new objects, and sets a rewritten one aside. WRITE_APPEND adds that too, and REPLACE_FILE "
+        "lets it replace its own rows. WRITE_TRUNCATE replaces the table or its partition with every match. MERGE "
+        "keeps the latest row for each value of merge_keys.", NULL},
+    [PARAM_MERGE_KEYS] = {"merge_keys", GROUP_WRITE, KIND_TEXT, "COLUMNS", NULL,
+        "With MERGE: the columns that identify a row, with commas between.", NULL},
+    [PARAM_REMOVE_DELETED] = {"remove_deleted", GROUP_WRITE, KIND_BOOL, NULL, "false",
+        "Remove the rows of objects that the source matches and that have left the store.", NULL},
+
+    [PARAM_ALLOW_EMPTY] = {"allow_empty", GROUP_WRITE, KIND_BOOL, NULL, "false",
+        "Let an object without rows, or a source without objects, erase rows under WRITE_TRUNCATE, REPLACE_FILE or "
+        "remove_deleted.", NULL},
+    [PARAM_MAX_BAD_RECORDS] = {"max_bad_records", GROUP_ERRORS, KIND_COUNT, "N", "0",
+        "How many records a run may drop into _dray.rejects. An object that would exceed it is set aside.", NULL},
+    [PARAM_IGNORE_UNKNOWN_VALUES] = {"ignore_unknown_values", GROUP_ERRORS, KIND_BOOL, NULL, "false",
+        "Drop surplus cells, and the values of columns that the table lacks.", NULL},
+    [PARAM_ON_BAD_FILE] = {"on_bad_file", GROUP_ERRORS, KIND_CHOICE, "CONTINUE|ABORT", "CONTINUE",
+        "When an object cannot be loaded, load the others, or load nothing.", NULL},
+
+    [PARAM_SCHEMA_EVOLUTION] = {"schema_evolution", GROUP_SCHEMA_CHANGE, KIND_CHOICE, "NONE|SAFE|ANY", NULL,
+        "After a table's first load: change nothing; or add columns and widen types where every stored value "
+        "survives; or also widen to STRING. Unset, NONE for a declared table and SAFE for an inferred one.", NULL},
+
+    [PARAM_FILE_FORMAT] = {"file_format", GROUP_FORMAT, KIND_CHOICE, "CSV|TSV|TXT|JSON|JSONL|AVRO|PARQUET|ORC", NULL,
+        "Unset, it is detected for each object. TXT is any delimited text.", "source_format"},
+    [PARAM_DECIMAL_TARGET_TYPES] = {"decimal_target_types", GROUP_FORMAT, KIND_TEXT, "TYPES", NULL,
+        "What a decimal of Avro, Parquet or ORC may become: the first of NUMERIC, BIGNUMERIC and STRING that is "
+        "listed and fits it. Unset, NUMERIC,STRING for ORC and NUMERIC otherwise.", NULL},
+    [PARAM_ENCODING] = {"encoding", GROUP_FORMAT, KIND_TEXT, "NAME", NULL,
+        "UTF-8, UTF-16, UTF-32 (with LE or BE), ISO-8859-1 or Windows-1252. Unset, it is detected.", NULL},
+    [PARAM_TIME_ZONE] = {"time_zone", GROUP_FORMAT, KIND_TEXT, "ZONE", NULL,
+        "The zone of a TIMESTAMP that names none, such as Europe/Berlin or +05:30. Unset, UTC.", NULL},
+    [PARAM_DATE_FORMAT] = {"date_format", GROUP_FORMAT, KIND_TEXT, "PATTERN", NULL,
+        "How a DATE is written, such as DD/MM/YYYY or %d/%m/%Y.", NULL},
+    [PARAM_DATETIME_FORMAT] = {"datetime_format", GROUP_FORMAT, KIND_TEXT, "PATTERN", NULL,
+        "How a DATETIME is written, such as DD/MM/YYYY HH24:MI:SS.", NULL},
+    [PARAM_TIMESTAMP_FORMAT] = {"timestamp_format", GROUP_FORMAT, KIND_TEXT, "PATTERN", NULL,
+        "How a TIMESTAMP is written, such as DD/MM/YYYY HH24:MI:SS TZH:TZM.", NULL},
+
+    [PARAM_FIELD_DELIMITER] = {"field_delimiter", GROUP_DELIMITED, KIND_TEXT, "TEXT", NULL,
+        "What separates cells, up to 8 bytes; \\t and tab mean a tab. Unset, it is detected.", NULL},
+    [PARAM_QUOTE] = {"quote", GROUP_DELIMITED, KIND_TEXT, "CHAR", "\"",
+        "What encloses a cell. Empty, nothing does.", NULL},
+    [PARAM_ESCAPE_CHAR] = {"escape_char", GROUP_DELIMITED, KIND_TEXT, "CHAR", NULL,
+        "What makes the next quote, delimiter or line break text.", NULL},
+    [PARAM_SKIP_LEADING_ROWS] = {"skip_leading_rows", GROUP_DELIMITED, KIND_COUNT, "N", NULL,
+        "Row N is the header, and the rows above it are skipped; 0 means no header. Unset, it is detected.", NULL},
+    [PARAM_ALLOW_QUOTED_NEWLINES] = {"allow_quoted_newlines", GROUP_DELIMITED, KIND_BOOL, NULL, "true",
+        "Whether a quoted cell may hold line breaks.", NULL},
+    [PARAM_ALLOW_JAGGED_ROWS] = {"allow_jagged_rows", GROUP_DELIMITED, KIND_BOOL, NULL, "false",
+        "Fill short rows with NULL.", NULL},
+    [PARAM_NULL_MARKER] = {"null_marker", GROUP_DELIMITED, KIND_TEXT, "TEXT", NULL,
+        "The unquoted text that means NULL, such as \\N. Unset, an empty cell does.", NULL},
+    [PARAM_SOURCE_COLUMN_MATCH] = {"source_column_match", GROUP_DELIMITED, KIND_CHOICE, "POSITION|NAME", NULL,
+        "How cells find their columns. Unset, by name when the header names them.", NULL},
+    [PARAM_DECIMAL_SEPARATOR] = {"decimal_separator", GROUP_DELIMITED, KIND_TEXT, "CHAR", NULL,
+        "The decimal mark of numbers, if it is not a point.", NULL},
+    [PARAM_THOUSANDS_SEPARATOR] = {"thousands_separator", GROUP_DELIMITED, KIND_TEXT, "CHAR", NULL,
+        "What groups the digits of numbers.", NULL},
+    [PARAM_KEEP_EMPTY_STRINGS] = {"keep_empty_strings", GROUP_DELIMITED, KIND_BOOL, NULL, "false",
+        "In STRING columns, an unquoted empty cell is '' and not NULL.", NULL},
+
+    [PARAM_JSON_RECORDS_PATH] = {"json_records_path", GROUP_JSON, KIND_TEXT, "KEYS", NULL,
+        "The keys, joined by dots, of the array that holds the records, such as Records or data.items.", NULL},
+};
+// clang-format on

@@ -1,0 +1,162 @@
+#include "load/params/parameters.h"
+
+#include <errno.h>
+
+#include "base/buffer.h"
+
+/* Other products' names for our choices. */
+static const char *const SYNONYMS[][2] = {
+    {"APPEND", "WRITE_APPEND"}, {"MIRROR", "WRITE_TRUNCATE"}, {"NEWLINE_DELIMITED_JSON", "JSONL"}, {"NDJSON", "JSONL"}};
+
+ParameterId parameter_find(const char *name) {
+    ParameterId id = 0;
+    while (id < PARAM_COUNT && strcmp(name, PARAMETERS[id].name) != 0 &&
+           !(PARAMETERS[id].alias && strcmp(name, PARAMETERS[id].alias) == 0))
+        id++;
+    return id;
+}
+
+bool parameter_is_recorded(ParameterId id) {
+    const Parameter *parameter = &PARAMETERS[id];
+    bool says_where =
+        parameter->group == GROUP_SOURCE || parameter->group == GROUP_ACCESS || id == PARAM_TABLE_TEMPLATE;
+    return !says_where && parameter->kind != KIND_SECRET;
+}
+
+bool parse_flag_bool(const char *text, bool *value) {
+    static const char *const WORDS[] = {"false", "true", "no", "yes", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (text_is_word(text_of(text), WORDS[i])) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool parse_flag_count(const char *text, int64_t *value) {
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return is_digit(*text) && !*end && !errno;
+}
+
+/* Returns the choice's position from 1, and sets *choice to its spelling; or returns 0. */
+static int find_choice(const char *choices, const char *value, Text *choice) {
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++)
+        if (text_is_word(text_of(value), SYNONYMS[i][0]))
+            value = SYNONYMS[i][1];
+    for (int position = 1;; position++) {
+        *choice = text_between(choices, strchrnul(choices, '|'));
+        if (text_is_word(*choice, value))
+            return position;
+        if (!choices[choice->size])
+            return 0;
+        choices += choice->size + 1;
+    }
+}
+
+bool params_set(Params *params, ParameterId id, const char *value, Error *error) {
+    const Parameter *parameter = &PARAMETERS[id];
+    Text text = text_of(value);
+    bool flag;
+    int64_t count;
+    params->is_named[id] = true;
+    if (!text.size) {
+        params->values[id] = id == PARAM_QUOTE ? "" : NULL;
+        return true;
+    }
+    if (utf8_valid_prefix(text) != text.size)
+        return FAIL_PARAMETER(error, id, "The value of %s is not UTF-8.", parameter->name);
+    if (parameter->kind == KIND_BOOL) {
+        if (!parse_flag_bool(value, &flag))
+            return FAIL_PARAMETER(error, id, "%s is true or false, not \"%s\".", parameter->name, value);
+        text = text_of(flag ? "true" : "false");
+    }
+    if (parameter->kind == KIND_COUNT && !parse_flag_count(value, &count))
+        return FAIL_PARAMETER(error, id, "%s is a whole number from 0, not \"%s\".", parameter->name, value);
+    if (parameter->kind == KIND_CHOICE && !find_choice(parameter->values, value, &text))
+        return FAIL_PARAMETER(error, id, "%s is one of %s, not \"%s\".", parameter->name, parameter->values, value);
+    params->values[id] = arena_text(&params->arena, text);
+    return true;
+}
+
+static bool fail_unknown(const char *name, Error *error) {
+    Nearest nearest = {.word = name};
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        nearest_consider(&nearest, PARAMETERS[i].name);
+    error_set(error, ERROR_USAGE, "There is no parameter \"%s\".", name);
+    return nearest.best ? ADVISE(error, "Did you mean %s?", nearest.best) : ADVISE(error, "See dray help parameters.");
+}
+
+/* A list of words is their comma-separated text; other arrays and objects, such as a schema, stay JSON. */
+static void append_json_value(const json_t *value, Buffer *text) {
+    if (json_is_string(value)) {
+        buffer_append_string(text, json_string_value(value));
+    } else if (json_is_real(value)) {
+        buffer_printf(text, "%.17g", json_real_value(value));
+    } else if (json_is_string(json_array_get(value, 0))) {
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            buffer_append_string(text, i ? "," : "");
+            append_json_value(json_array_get(value, i), text);
+        }
+    } else if (!json_is_null(value)) {
+        char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+        buffer_append_string(text, dumped);
+        free(dumped);
+    }
+}
+
+static bool set_member(Params *params, const char *name, const json_t *value, Error *error) {
+    ParameterId id = parameter_find(name);
+    if (id == PARAM_COUNT)
+        return fail_unknown(name, error);
+    params->is_named[id] = true;
+    Buffer text = {0};
+    append_json_value(value, &text);
+    bool ok = json_is_null(value) || params_set(params, id, buffer_string(&text), error);
+    buffer_free(&text);
+    return ok;
+}
+
+bool params_set_from_object(Params *params, json_t *object, Error *error) {
+    for (void *member = json_object_iter(object); member; member = json_object_iter_next(object, member))
+        if (!set_member(params, json_object_iter_key(member), json_object_iter_value(member), error))
+            return false;
+    return true;
+}
+
+bool params_set_from_json(Params *params, const char *json, Error *error) {
+    json_error_t problem;
+    json_t *object = json_loads(json, JSON_REJECT_DUPLICATES, &problem);
+    /* Jansson's message quotes the text, which may be a secret. */
+    bool ok = json_is_object(object) ||
+              FAIL(error, ERROR_USAGE, "The parameters are not a JSON object with distinct keys (at character %d).",
+                   object ? 1 : problem.position);
+    ok = ok && params_set_from_object(params, object, error);
+    json_decref(object);
+    return ok;
+}
+
+const char *params_text(const Params *params, ParameterId id) {
+    return params->values[id] ? params->values[id] : PARAMETERS[id].fallback;
+}
+
+bool params_bool(const Params *params, ParameterId id) {
+    return strcmp(params_text(params, id), "true") == 0;
+}
+
+int64_t params_count(const Params *params, ParameterId id, int64_t unset) {
+    const char *text = params_text(params, id);
+    return text ? strtoll(text, NULL, 10) : unset;
+}
+
+int params_choice(const Params *params, ParameterId id) {
+    const char *text = params_text(params, id);
+    Text choice;
+    return text ? find_choice(PARAMETERS[id].values, text, &choice) : 0;
+}
+
+void params_free(Params *params) {
+    arena_free(&params->arena);
+}

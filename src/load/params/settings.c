@@ -1,0 +1,261 @@
+#include "load/params/settings.h"
+
+#include <openssl/sha.h>
+
+#include "base/memory.h"
+#include "data/json_tree.h"
+#include "data/name.h"
+#include "data/schema_text.h"
+#include "format/csv/csv_split.h"
+
+static bool read_schema(const Params *params, ParameterId id, Schema *schema, Error *error) {
+    if (!params->values[id])
+        return true;
+    if (!schema_parse(params->values[id], schema, error))
+        return LOCATE(error, "%s: ", PARAMETERS[id].name) || BLAME_PARAMETER(error, id);
+    for (size_t i = 0; i < schema->count; i++) {
+        schema->fields[i].origin = FIELD_DECLARED;
+        if (params_bool(params, PARAM_LINEAGE) && name_is_reserved(schema->fields[i].name))
+            return FAIL_PARAMETER(error, id, "%s: dray keeps the name %s for a column of its own.", PARAMETERS[id].name,
+                                  schema->fields[i].name);
+    }
+    return true;
+}
+
+static bool read_character(const Params *params, ParameterId id, char *character, Error *error) {
+    const char *text = params_text(params, id);
+    *character = (char)(text ? text[0] : '\0');
+    if (text && (strlen(text) > 1 || *text == '\n' || *text == '\r'))
+        return FAIL_PARAMETER(error, id, "%s is one ASCII character other than a line break, not \"%s\".",
+                              PARAMETERS[id].name, text);
+    return true;
+}
+
+static bool read_delimiter(const Params *params, FormatOptions *format, Error *error) {
+    const char *text = params->values[PARAM_FIELD_DELIMITER];
+    if (!text)
+        return true;
+    if (strcmp(text, "\\t") == 0 || text_is_word(text_of(text), "tab"))
+        text = "\t";
+    else if (strcmp(text, "\\001") == 0 || strcmp(text, "\\x01") == 0 || strcmp(text, "\\u0001") == 0)
+        text = "\x01"; /* Hive's */
+    format->delimiter = text;
+    if (strlen(text) > MAX_DELIMITER_SIZE || strpbrk(text, "\r\n"))
+        return FAIL_PARAMETER(error, PARAM_FIELD_DELIMITER,
+                              "field_delimiter is at most 8 bytes, and holds no line break.");
+    if ((format->quote && strchr(text, format->quote)) || (format->escape && strchr(text, format->escape)))
+        return FAIL_PARAMETER(error, PARAM_FIELD_DELIMITER, "field_delimiter must differ from quote and escape_char.");
+    return true;
+}
+
+static bool read_separators(const Params *params, ValueRules *rules, Error *error) {
+    const char *decimal = params->values[PARAM_DECIMAL_SEPARATOR],
+               *thousands = params->values[PARAM_THOUSANDS_SEPARATOR];
+    for (ParameterId id = PARAM_DECIMAL_SEPARATOR; id <= PARAM_THOUSANDS_SEPARATOR; id++)
+        if (params->values[id] && (strlen(params->values[id]) > 3 || strpbrk(params->values[id], "0123456789+-eE")))
+            return FAIL_PARAMETER(error, id, "%s is one character that is no part of a number.", PARAMETERS[id].name);
+    if (thousands && decimal && strcmp(thousands, decimal) == 0)
+        return FAIL_PARAMETER(error, PARAM_THOUSANDS_SEPARATOR,
+                              "thousands_separator and decimal_separator are both \"%s\".", thousands);
+    rules->decimal_separator = decimal;
+    rules->thousands_separator = thousands;
+    return true;
+}
+
+static bool read_pattern(const Params *params, ParameterId id, const TimePattern **pattern, Error *error) {
+    TimePattern *compiled = NULL;
+    if (params->values[id] && !time_pattern_compile(params->values[id], &compiled, error))
+        return LOCATE(error, "%s: ", PARAMETERS[id].name) || BLAME_PARAMETER(error, id);
+    *pattern = compiled;
+    return true;
+}
+
+static bool read_value_rules(const Params *params, ValueRules *rules, Error *error) {
+    TimeZone *zone = NULL;
+    if (params->values[PARAM_TIME_ZONE] && !time_zone_load(params->values[PARAM_TIME_ZONE], &zone, error))
+        return BLAME_PARAMETER(error, PARAM_TIME_ZONE);
+    rules->zone = zone;
+    return read_separators(params, rules, error) &&
+           read_pattern(params, PARAM_DATE_FORMAT, &rules->date_pattern, error) &&
+           read_pattern(params, PARAM_DATETIME_FORMAT, &rules->datetime_pattern, error) &&
+           read_pattern(params, PARAM_TIMESTAMP_FORMAT, &rules->timestamp_pattern, error);
+}
+
+static bool read_decimal_targets(const char *list, TypeSet *types, Error *error) {
+    for (const char *item = list, *end; item; item = *end ? end + 1 : NULL) {
+        end = strchrnul(item, ',');
+        Type type;
+        if (!type_from_name(text_trim(text_between(item, end)), &type) ||
+            !type_in(type, TYPES_DECIMAL | TYPE_BIT(TYPE_STRING)) || type_in(type, *types))
+            return FAIL_PARAMETER(
+                error, PARAM_DECIMAL_TARGET_TYPES,
+                "decimal_target_types lists NUMERIC, BIGNUMERIC and STRING, each at most once, not \"%s\".", list);
+        *types |= TYPE_BIT(type);
+    }
+    return true;
+}
+
+static bool read_format(const Params *params, FormatOptions *format, Error *error) {
+    *format = (FormatOptions){
+        .format = (FileFormat)params_choice(params, PARAM_FILE_FORMAT),
+        .ignore_unknown_values = params_bool(params, PARAM_IGNORE_UNKNOWN_VALUES),
+        .skip_leading_rows = params_count(params, PARAM_SKIP_LEADING_ROWS, ROWS_UNSET),
+        .allow_quoted_newlines = params_bool(params, PARAM_ALLOW_QUOTED_NEWLINES),
+        .needs_sure_header = params_bool(params, PARAM_DELETE_SOURCE_FILES),
+        .allow_jagged_rows = params_bool(params, PARAM_ALLOW_JAGGED_ROWS),
+        .keep_empty_strings = params_bool(params, PARAM_KEEP_EMPTY_STRINGS),
+        .null_marker = params->values[PARAM_NULL_MARKER],
+        .column_match = (ColumnMatch)params_choice(params, PARAM_SOURCE_COLUMN_MATCH),
+        .json_records_path = params->values[PARAM_JSON_RECORDS_PATH],
+    };
+    const char *encoding = params->values[PARAM_ENCODING];
+    if (encoding && !encoding_from_name(encoding, &format->encoding)) {
+        error_set(error, ERROR_USAGE, "There is no encoding \"%s\".", encoding);
+        return ADVISE(error, "%s", PARAMETERS[PARAM_ENCODING].help) || BLAME_PARAMETER(error, PARAM_ENCODING);
+    }
+    if (format->column_match == MATCH_NAME && format->skip_leading_rows == 0)
+        return FAIL_PARAMETER(error, PARAM_SOURCE_COLUMN_MATCH,
+                              "source_column_match=NAME needs a header, and skip_leading_rows=0 says there is none.");
+    return read_decimal_targets(params->values[PARAM_DECIMAL_TARGET_TYPES], &format->decimal_targets, error) &&
+           read_character(params, PARAM_QUOTE, &format->quote, error) &&
+           read_character(params, PARAM_ESCAPE_CHAR, &format->escape, error) && read_delimiter(params, format, error) &&
+           read_value_rules(params, &format->values, error);
+}
+
+static bool read_merge_keys(Settings *settings, Error *error) {
+    Schema *keys = &settings->merge_keys;
+    if (settings->disposition != WRITE_MERGE)
+        return true;
+    char *list = arena_string(&keys->arena, settings->params->values[PARAM_MERGE_KEYS]);
+    for (const char *item; (item = strsep(&list, ","));) {
+        const char *name = arena_text(&keys->arena, text_trim(text_of(item)));
+        if (!*name || schema_find(keys, name) != NOT_FOUND)
+            return FAIL_PARAMETER(error, PARAM_MERGE_KEYS, "merge_keys names each column once, with commas between.");
+        schema_add(keys, &(Field){.name = name});
+    }
+    return keys->count ||
+           FAIL_PARAMETER(error, PARAM_MERGE_KEYS, "MERGE needs merge_keys: the columns that identify a row.");
+}
+
+static bool fail_unknown_key(const char *name, const Schema *columns, Error *error) {
+    Nearest nearest = {.word = name};
+    for (size_t i = 0; i < columns->count; i++)
+        nearest_consider(&nearest, columns->fields[i].name);
+    error_set(error, ERROR_USAGE, "merge_keys names %s, which is no column of the table.", name);
+    if (nearest.best)
+        error_set_remedy(error, "Did you mean %s?", nearest.best);
+    return BLAME_PARAMETER(error, PARAM_MERGE_KEYS);
+}
+
+bool settings_check_merge_keys(const Settings *settings, const Schema *columns, Error *error) {
+    for (size_t i = 0; i < settings->merge_keys.count; i++) {
+        const char *name = settings->merge_keys.fields[i].name;
+        size_t index = schema_find(columns, name);
+        if (index == NOT_FOUND)
+            return fail_unknown_key(name, columns, error);
+        const Field *key = &columns->fields[index];
+        if (key->child_count || key->type == TYPE_FLOAT64 || key->type == TYPE_JSON) {
+            error_set(error, ERROR_USAGE, "The merge key %s is %s, whose values cannot be compared exactly.", name,
+                      type_name(key->type));
+            return ADVISE(error, "Choose other columns, or declare it with --column_types as NUMERIC or STRING.") ||
+                   BLAME_PARAMETER(error, PARAM_MERGE_KEYS);
+        }
+    }
+    return true;
+}
+
+static bool check_writing(const Settings *settings, Error *error) {
+    const char *disposition = params_text(settings->params, PARAM_WRITE_DISPOSITION);
+    if (settings->delete_source_files && (settings->disposition == WRITE_TRUNCATE || settings->remove_deleted))
+        return FAIL_PARAMETER(error, PARAM_DELETE_SOURCE_FILES,
+                              "delete_source_files does not go with %s: the next run would erase the only copy.",
+                              settings->remove_deleted ? "remove_deleted" : disposition);
+    bool needs_lineage =
+        settings->disposition == REPLACE_FILE || settings->disposition == WRITE_MERGE || settings->remove_deleted;
+    if (needs_lineage && !settings->lineage)
+        return FAIL_PARAMETER(error, PARAM_LINEAGE, "%s needs lineage, to know which rows an object gave.",
+                              settings->remove_deleted ? "remove_deleted" : disposition);
+    return !settings->params->values[PARAM_MERGE_KEYS] || settings->disposition == WRITE_MERGE ||
+           FAIL_PARAMETER(error, PARAM_MERGE_KEYS, "merge_keys has no effect unless write_disposition is MERGE.");
+}
+
+static char *describe(const Params *params) {
+    json_t *object = json_object();
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (parameter_is_recorded(id) && params->values[id])
+            json_object_set_new(object, PARAMETERS[id].name, tree_string(params->values[id]));
+    Buffer text = {0};
+    tree_append(object, &text);
+    json_decref(object);
+    return buffer_take(&text);
+}
+
+bool settings_want_one_commit(const Params *params) {
+    return params_choice(params, PARAM_WRITE_DISPOSITION) == WRITE_TRUNCATE ||
+           strcmp(params_text(params, PARAM_ON_BAD_FILE), "ABORT") == 0;
+}
+
+bool settings_init(Settings *settings, const Params *params, Error *error) {
+    *settings = (Settings){
+        .params = params,
+        .text = describe(params),
+        .hive_partitioning = params_bool(params, PARAM_HIVE_PARTITIONING),
+        .lineage = params_bool(params, PARAM_LINEAGE),
+        .disposition = (Disposition)params_choice(params, PARAM_WRITE_DISPOSITION),
+        .remove_deleted = params_bool(params, PARAM_REMOVE_DELETED),
+        .allow_empty = params_bool(params, PARAM_ALLOW_EMPTY),
+        .delete_source_files = params_bool(params, PARAM_DELETE_SOURCE_FILES),
+        .max_bad_records = (uint64_t)params_count(params, PARAM_MAX_BAD_RECORDS, 0),
+        .evolution = (Evolution)params_choice(params, PARAM_SCHEMA_EVOLUTION),
+    };
+    settings->is_one_commit = settings_want_one_commit(params);
+    return check_writing(settings, error) && read_merge_keys(settings, error) &&
+           read_schema(params, PARAM_SCHEMA, &settings->schema, error) &&
+           read_schema(params, PARAM_COLUMN_TYPES, &settings->column_types, error) &&
+           read_format(params, &settings->format, error);
+}
+
+void settings_free(Settings *settings) {
+    const ValueRules *rules = &settings->format.values;
+    time_zone_free((TimeZone *)rules->zone);
+    free((TimePattern *)rules->date_pattern);
+    free((TimePattern *)rules->datetime_pattern);
+    free((TimePattern *)rules->timestamp_pattern);
+    schema_free(&settings->schema);
+    schema_free(&settings->column_types);
+    schema_free(&settings->merge_keys);
+    free(settings->text);
+    memset(settings, 0, sizeof *settings);
+}
+
+/* Mixes the text into the digest, whatever the order, and clears it. */
+static void mix(unsigned char *digest, Buffer *text) {
+    unsigned char hash[SHA256_DIGEST_LENGTH];
+    SHA256((const unsigned char *)buffer_string(text), text->size, hash);
+    for (size_t i = 0; i < sizeof hash; i++)
+        digest[i] ^= hash[i];
+    buffer_clear(text);
+}
+
+Fingerprint settings_fingerprint(const Settings *settings, const Schema *schema) {
+    unsigned char digest[SHA256_DIGEST_LENGTH] = {0};
+    Buffer text = {0};
+    buffer_append_string(&text, DRAY_VERSION);
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (parameter_is_recorded(id) && settings->params->values[id])
+            buffer_printf(&text, "\n%s=%s", PARAMETERS[id].name, settings->params->values[id]);
+    if (settings->withheld_bad_records)
+        buffer_printf(&text, "\nless %ju", (uintmax_t)settings->withheld_bad_records);
+    mix(digest, &text);
+    for (const Field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        name_key(text_of(field->name), &text);
+        field_describe_type(field, &text);
+        buffer_append_string(&text, field->required ? " REQUIRED" : "");
+        mix(digest, &text);
+    }
+    Fingerprint fingerprint = {0};
+    buffer_append_hex(&text, digest, sizeof fingerprint.text / 2);
+    memcpy(fingerprint.text, text.data, text.size);
+    buffer_free(&text);
+    return fingerprint;
+}

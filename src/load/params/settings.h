@@ -1,0 +1,44 @@
+/* A load's parameters, checked against each other and made ready for use. Many threads may read them. */
+#pragma once
+
+#include "data/schema.h"
+#include "format/options.h"
+#include "load/params/parameters.h"
+
+typedef enum Disposition { APPEND_NEW = 1, WRITE_APPEND, WRITE_TRUNCATE, REPLACE_FILE, WRITE_MERGE } Disposition;
+
+typedef enum Evolution { EVOLUTION_UNSET, EVOLUTION_NONE, EVOLUTION_SAFE, EVOLUTION_ANY } Evolution;
+
+typedef struct Settings {
+    const Params *params; /* borrowed */
+    char *text;           /* those that say how objects become rows, as JSON */
+    Schema schema, column_types;
+    bool keeps_types; /* `schema` only gives the order of columns that the table has */
+    bool hive_partitioning, lineage;
+    Disposition disposition;
+    Schema merge_keys; /* names alone */
+    bool remove_deleted, allow_empty;
+    bool is_one_commit; /* the run loads everything or nothing */
+    bool delete_source_files;
+    uint64_t max_bad_records;
+    uint64_t withheld_bad_records; /* the rest of the parameter, which the other shards have */
+    Evolution evolution;
+    FormatOptions format;
+} Settings;
+
+/* Fails with ERROR_USAGE. The caller frees the settings either way. */
+MUST_CHECK bool settings_init(Settings *settings, const Params *params, Error *error);
+void settings_free(Settings *settings);
+
+/* Whether a run loads everything or nothing. */
+bool settings_want_one_commit(const Params *params);
+
+/* Fails unless each is one of the columns, and of a type whose values can be compared exactly. */
+MUST_CHECK bool settings_check_merge_keys(const Settings *settings, const Schema *columns, Error *error);
+
+typedef struct Fingerprint {
+    char text[33];
+} Fingerprint;
+
+/* Changes with whatever could make an object that was set aside load: the settings, the columns, dray's version. */
+Fingerprint settings_fingerprint(const Settings *settings, const Schema *schema);

@@ -1,0 +1,38 @@
+#include "load/params/stored_settings.h"
+
+/* Those of the latest commit that merged. Only such a one has any. */
+static bool recall_merge_keys(const LoadRun *run, const char *run_id, Params *params, Error *error) {
+    Buffer stored = {0};
+    const char *keys = NULL;
+    bool ok = ledger_of(run->session.destination)
+                  ->list_settings(run->session.destination, run->session.table.id, run_id, &stored, error);
+    for (size_t at = 0; ok && !keys && at < stored.size; at += strlen(stored.data + at) + 1) {
+        Params earlier = {0};
+        ok = params_set_from_json(&earlier, stored.data + at, error);
+        keys = arena_string(&params->arena, earlier.values[PARAM_MERGE_KEYS]);
+        params_free(&earlier);
+    }
+    params->values[PARAM_MERGE_KEYS] = keys;
+    params->values[PARAM_WRITE_DISPOSITION] = keys ? "MERGE" : NULL;
+    buffer_free(&stored);
+    return ok;
+}
+
+bool run_recall_settings(LoadRun *run, const char *run_id, const char *stored, const Params *given, Params *params,
+                         Error *error) {
+    settings_free(&run->settings);
+    params_free(params);
+    *params = (Params){0};
+    if (*stored && !params_set_from_json(params, stored, error))
+        return false;
+    params->values[PARAM_COLUMN_TYPES] = NULL;
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (given->values[id] || given->is_named[id])
+            params->values[id] = arena_string(&params->arena, given->values[id]);
+    params->values[PARAM_ON_BAD_FILE] = params->values[PARAM_DELETE_SOURCE_FILES] =
+        params->values[PARAM_REMOVE_DELETED] = NULL;
+    if (!recall_merge_keys(run, run_id, params, error) || !settings_init(&run->settings, params, error))
+        return false;
+    run->settings.keeps_types = !given->values[PARAM_SCHEMA];
+    return true;
+}

@@ -1,0 +1,272 @@
+#include "load/plan/ledger_diff.h"
+
+#include <strings.h>
+
+#include "base/pack.h"
+
+typedef struct Comparison {
+    Sorter *objects, *entries, *checksums;
+    Text next_object, next_entry, next_checksums;
+
+    /* Of the standing in hand. */
+    Buffer key, object, loaded, note; /* copies of the records that it borrows */
+    bool has_lookalike;               /* only its bytes can tell whether the object is one of the entries */
+    bool lacks_digest;                /* such an entry does */
+} Comparison;
+
+/* A key's entries sort from the latest to the earliest. */
+static bool spool_entry(void *context, const FileEntry *entry, bool is_in_table, Error *error) {
+    Comparison *comparison = context;
+    Buffer *record = &comparison->note;
+    buffer_clear(record);
+    pack_string(record, entry->key);
+    const uint64_t numbers[] = {~(uint64_t)entry->id,
+                                entry->state,
+                                entry->size,
+                                (uint64_t)entry->modified,
+                                entry->rows,
+                                entry->bad_records,
+                                entry->merged_rows,
+                                entry->overrides_rows,
+                                entry->is_adopted,
+                                (uint64_t)entry->merge_time,
+                                (uint64_t)entry->partition_time,
+                                is_in_table};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        pack_number(record, numbers[i]);
+    const char *const strings[] = {entry->etag,         entry->reason, entry->remedy, entry->fingerprint,
+                                   entry->source_state, entry->digest, entry->store};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        pack_string(record, strings[i]);
+    return sorter_add(comparison->entries, buffer_text(record), error);
+}
+
+static FileEntry unpack_entry(Text record, bool *is_in_table) {
+    FileEntry entry = {.key = unpack_string(&record)};
+    entry.id = (int64_t)~unpack_number(&record);
+    entry.state = (FileState)unpack_number(&record);
+    entry.size = unpack_number(&record);
+    entry.modified = (int64_t)unpack_number(&record);
+    entry.rows = unpack_number(&record);
+    entry.bad_records = unpack_number(&record);
+    entry.merged_rows = unpack_number(&record);
+    entry.overrides_rows = unpack_number(&record);
+    entry.is_adopted = unpack_number(&record);
+    entry.merge_time = (int64_t)unpack_number(&record);
+    entry.partition_time = (int64_t)unpack_number(&record);
+    *is_in_table = unpack_number(&record);
+    const char **strings[] = {&entry.etag,         &entry.reason, &entry.remedy, &entry.fingerprint,
+                              &entry.source_state, &entry.digest, &entry.store};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = unpack_string(&record);
+    return entry;
+}
+
+static Text keep(Buffer *copy, Text record) {
+    buffer_clear(copy);
+    buffer_append_text(copy, record);
+    return buffer_text(copy);
+}
+
+Object entry_object(const FileEntry *entry) {
+    return (Object){.key = entry->key, .etag = entry->etag, .size = entry->size, .modified = entry->modified};
+}
+
+/* Every record begins with its key and a NUL. */
+static bool has_key(Text record, Text key) {
+    return record.data && text_equals(text_of(record.data), key);
+}
+
+/* An entry without a digest was adopted, or written in format 1. */
+static bool is_listed_version(const Standing *standing, const FileEntry *entry) {
+    const Checksums *checksums = &standing->checksums;
+    if (!standing->is_listed || !entry->id || entry->size != standing->object.size)
+        return false;
+    if (etag_matches(standing->object.etag, entry->etag))
+        return true;
+    if (!checksums->key || checksums->failure != ERROR_NONE)
+        return false;
+    if (*entry->digest)
+        return strcmp(entry->digest, checksums->digest) == 0;
+    return *checksums->md5 && strcasecmp(entry->etag, checksums->md5) == 0;
+}
+
+static void note_lookalike(Comparison *comparison, const Standing *standing, const FileEntry *entry) {
+    if (standing->is_listed && entry->size == standing->object.size) {
+        comparison->has_lookalike = true;
+        comparison->lacks_digest |= !*entry->digest;
+    }
+}
+
+/* An earlier version that has lost rows to a merge has something to bring back, so it does not count. */
+static void take_loaded(Comparison *comparison, Standing *standing, const FileEntry *entry) {
+    bool is_latest = !standing->loaded.id;
+    int64_t merge_time = entry->merge_time ? entry->merge_time : entry->modified;
+    standing->merge_time = is_latest ? merge_time : MAX(standing->merge_time, merge_time);
+    standing->rows += entry->state == FILE_LOADED ? entry->rows - entry->merged_rows : 0;
+    if (!is_latest && (entry->merged_rows || standing_is_loaded(standing)))
+        return;
+    note_lookalike(comparison, standing, entry);
+    if (is_latest || is_listed_version(standing, entry)) {
+        standing->loaded = unpack_entry(keep(&comparison->loaded, comparison->next_entry), &standing->is_in_table);
+        standing->is_earlier = !is_latest;
+    }
+}
+
+static bool take_entries(Comparison *comparison, Standing *standing, Error *error) {
+    Text key = text_of(keep(&comparison->key, comparison->next_entry).data);
+    for (bool is_latest = true; has_key(comparison->next_entry, key); is_latest = false) {
+        bool is_in_table;
+        FileEntry entry = unpack_entry(comparison->next_entry, &is_in_table);
+        bool is_loaded = entry.state == FILE_LOADED || entry.state == FILE_DROPPED;
+        if (is_loaded)
+            take_loaded(comparison, standing, &entry);
+        else if (is_latest)
+            standing->note = unpack_entry(keep(&comparison->note, comparison->next_entry), &is_in_table);
+        if (is_latest && entry.state == FILE_SKIPPED && *entry.digest)
+            note_lookalike(comparison, standing, &entry);
+        if (is_latest && !standing->is_listed)
+            standing->object = entry_object(is_loaded ? &standing->loaded : &standing->note);
+        if (!sorter_next(comparison->entries, &comparison->next_entry, error))
+            return false;
+    }
+    return true;
+}
+
+static bool take_object(Comparison *comparison, Standing *standing, Error *error) {
+    Text record = keep(&comparison->object, comparison->next_object), key = text_of(record.data);
+    standing->object = unpack_object(&record);
+    while (has_key(comparison->next_object, key))
+        if (!sorter_next(comparison->objects, &comparison->next_object, error))
+            return false;
+    while (comparison->next_checksums.data && strcmp(comparison->next_checksums.data, key.data) < 0)
+        if (!sorter_next(comparison->checksums, &comparison->next_checksums, error))
+            return false;
+    if (has_key(comparison->next_checksums, key))
+        standing->checksums = unpack_checksums(comparison->next_checksums);
+    return true;
+}
+
+static bool take_standing(Comparison *comparison, Standing *standing, Error *error) {
+    Text object = comparison->next_object, entry = comparison->next_entry;
+    int order = !object.data ? 1 : !entry.data ? -1 : strcmp(object.data, entry.data);
+    *standing = (Standing){.is_listed = order <= 0};
+    comparison->has_lookalike = comparison->lacks_digest = false;
+    return (order > 0 || take_object(comparison, standing, error)) &&
+           (order < 0 || take_entries(comparison, standing, error));
+}
+
+static bool restart(Sorter *sorter, Text *next, Error *error) {
+    *next = (Text){0};
+    return !sorter || (sorter_rewind(sorter, error) && sorter_next(sorter, next, error));
+}
+
+static bool restart_all(Comparison *comparison, Error *error) {
+    return restart(comparison->objects, &comparison->next_object, error) &&
+           restart(comparison->entries, &comparison->next_entry, error) &&
+           restart(comparison->checksums, &comparison->next_checksums, error);
+}
+
+/* A version that was set aside or dismissed has been compared before. A loaded one whose ETag lacks its detail is read
+ * for the digest that it lacks too. */
+static bool needs_checksums(const Comparison *comparison, const Standing *standing) {
+    if (!comparison->has_lookalike || standing->object.archived)
+        return false;
+    if (standing_is_loaded(standing))
+        return strcmp(standing->loaded.etag, standing->object.etag) != 0;
+    return !standing_is_noted(standing, FILE_SET_ASIDE) && !standing_is_noted(standing, FILE_SKIPPED);
+}
+
+static bool read_lookalikes(Comparison *comparison, Inventory *inventory, Error *error) {
+    Checksummer checksummer = {.store = inventory->store, .results = sorter_new(SORTER_MEMORY)};
+    bool ok = restart_all(comparison, error);
+    while (ok && comparison->next_object.data && comparison->next_entry.data) {
+        Standing standing;
+        ok = take_standing(comparison, &standing, error);
+        if (ok && needs_checksums(comparison, &standing))
+            ok = checksummer_add(&checksummer, &standing.object, comparison->lacks_digest && inventory->store->address,
+                                 error);
+    }
+    if (!checksummer_end(&checksummer, ok, error)) {
+        sorter_free(checksummer.results);
+        return false;
+    }
+    comparison->checksums = inventory->checksums = checksummer.results;
+    return true;
+}
+
+static bool visit_all(Comparison *comparison, const Selector *selector, const StandingSink *sink, Error *error) {
+    if (!restart_all(comparison, error))
+        return false;
+    while (comparison->next_object.data || comparison->next_entry.data) {
+        Standing standing;
+        Selection selection = SELECTED;
+        if (!cancel_check(selector->store.cancel, error) || !take_standing(comparison, &standing, error) ||
+            (!standing.is_listed && !selector_judge(selector, &standing.object, &selection, error)) ||
+            (selection == SELECTED && !sink->visit(sink->context, &standing, error)))
+            return false;
+    }
+    return true;
+}
+
+bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destination *destination,
+                         const LedgerScope *scope, const StandingSink *sink, Error *error) {
+    Comparison comparison = {
+        .objects = inventory->objects, .entries = sorter_new(SORTER_MEMORY), .checksums = inventory->checksums};
+    bool ok = !destination ||
+              ledger_of(destination)->scan_files(destination, scope, &(EntrySink){spool_entry, &comparison}, error);
+    if (ok && inventory->store && !inventory->checksums)
+        ok = read_lookalikes(&comparison, inventory, error);
+    ok = ok && visit_all(&comparison, selector, sink, error);
+    sorter_free(comparison.entries);
+    buffer_free(&comparison.key);
+    buffer_free(&comparison.object);
+    buffer_free(&comparison.loaded);
+    buffer_free(&comparison.note);
+    return ok;
+}
+
+bool standing_is_loaded(const Standing *standing) {
+    return is_listed_version(standing, &standing->loaded);
+}
+
+bool standing_is_noted(const Standing *standing, FileState state) {
+    return is_listed_version(standing, &standing->note) && standing->note.state == state;
+}
+
+bool standing_is_rewritten(const Standing *standing) {
+    return standing->loaded.id && strcmp(standing->loaded.source_state, SOURCE_DELETED) != 0 &&
+           !standing_is_loaded(standing);
+}
+
+const char *const OBJECT_STATE_NAMES[] = {
+    [OBJECT_SET_ASIDE] = "set_aside",
+    [OBJECT_UNREADABLE] = "unreadable",
+    [OBJECT_ARCHIVED] = "archived",
+    [OBJECT_REWRITTEN] = "rewritten",
+    [OBJECT_NEW] = "new",
+    [OBJECT_GONE] = "gone",
+    [OBJECT_SKIPPED] = "skipped",
+    [OBJECT_EMPTY] = "empty",
+    [OBJECT_FILTERED_OUT] = "filtered_out",
+    [OBJECT_ADOPTED] = "adopted",
+    [OBJECT_LOADED] = "loaded",
+};
+
+ObjectState standing_state(const Standing *standing) {
+    static const ObjectState OF_NOTES[] = {[FILE_SET_ASIDE] = OBJECT_SET_ASIDE,
+                                           [FILE_ARCHIVED] = OBJECT_ARCHIVED,
+                                           [FILE_UNREADABLE] = OBJECT_UNREADABLE,
+                                           [FILE_SKIPPED] = OBJECT_SKIPPED};
+    if (!standing->is_listed)
+        return OBJECT_GONE;
+    if (standing_is_loaded(standing) && standing->loaded.is_adopted)
+        return OBJECT_ADOPTED;
+    if (standing_is_loaded(standing))
+        return standing->loaded.rows ? OBJECT_LOADED : OBJECT_EMPTY;
+    if (standing_is_noted(standing, standing->note.state))
+        return OF_NOTES[standing->note.state];
+    if (standing->object.archived)
+        return OBJECT_ARCHIVED;
+    return standing_is_rewritten(standing) ? OBJECT_REWRITTEN : OBJECT_NEW;
+}

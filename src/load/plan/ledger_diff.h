@@ -1,0 +1,63 @@
+/* Sets an inventory beside the ledger, key by key, within bounded memory. One thread. */
+#pragma once
+
+#include "dest/ledger/ledger.h"
+#include "load/plan/checksums.h"
+#include "load/plan/source_listing.h"
+
+/* What is known of one key. An entry that does not exist has the id 0. */
+typedef struct Standing {
+    bool is_listed;
+    Object object;       /* unless it is listed, as the ledger last saw it */
+    Checksums checksums; /* zeroed unless the object had to be read, to tell it from a version of the same size */
+    FileEntry loaded;    /* the latest version that was loaded; but see the next */
+    bool is_earlier;     /* `loaded` is an earlier version, which is the listed one and still has all its rows */
+    bool is_in_table;    /* whether that went into this very table */
+    FileEntry note;      /* the latest entry of all, if it was not loaded */
+    uint64_t rows;       /* that all its versions have in their tables */
+    int64_t merge_time;  /* the latest by which any loaded version ranks */
+} Standing;
+
+typedef struct StandingSink {
+    /* The standing is borrowed for the call. The destination is free for other work. */
+    bool (*visit)(void *context, const Standing *standing, Error *error);
+    void *context;
+} StandingSink;
+
+/* Visits, in key order, each object of the inventory and each other key of the ledger that the selector covers.
+ * Without a destination, the ledger is empty. An inventory's first comparison reads the objects that have the size of a
+ * loaded version and another ETag. */
+MUST_CHECK bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destination *destination,
+                                    const LedgerScope *scope, const StandingSink *sink, Error *error);
+
+/* Whether the listed version's bytes have been loaded, under whichever ETag. */
+bool standing_is_loaded(const Standing *standing);
+
+/* Whether the ledger has a note on the listed version, in this state. */
+bool standing_is_noted(const Standing *standing, FileState state);
+
+/* Whether an earlier version was loaded, and dray is not known to have deleted it. */
+bool standing_is_rewritten(const Standing *standing);
+
+/* What has become of an object, as users are told. The order is that of an audit: what most needs a look comes first.
+ */
+typedef enum ObjectState {
+    OBJECT_SET_ASIDE,
+    OBJECT_UNREADABLE,
+    OBJECT_ARCHIVED,
+    OBJECT_REWRITTEN,
+    OBJECT_NEW,
+    OBJECT_GONE,
+    OBJECT_SKIPPED,
+    OBJECT_EMPTY,
+    OBJECT_FILTERED_OUT, /* no standing has it */
+    OBJECT_ADOPTED,
+    OBJECT_LOADED,
+    OBJECT_STATE_COUNT,
+} ObjectState;
+
+extern const char *const OBJECT_STATE_NAMES[OBJECT_STATE_COUNT];
+
+ObjectState standing_state(const Standing *standing);
+
+Object entry_object(const FileEntry *entry);

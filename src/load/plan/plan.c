@@ -1,0 +1,322 @@
+#include "load/plan/plan.h"
+
+#include "base/memory.h"
+#include "base/pack.h"
+#include "data/name.h"
+#include "dest/ledger/ledger_batch.h"
+#include "load/plan/ledger_diff.h"
+#include "load/plan/predecessors.h"
+
+bool plan_check_columns(const TableState *table, bool wants_lineage, Error *error) {
+    if (table->is_view)
+        return FAIL(error, ERROR_TABLE, "%s is a view, and dray loads only into tables.", table->id);
+    if (table->unloadable_column) {
+        error_set(error, ERROR_TABLE, "Column %s of %s has a type that could change a value without a word.",
+                  table->unloadable_column, table->id);
+        return ADVISE(error, "Alter it to one of the types in docs/formats.md, or load into another table.");
+    }
+    const Schema *schema = &table->shape.schema;
+    for (size_t i = 0; wants_lineage && i < schema->count; i++) {
+        if (name_is_reserved(schema->fields[i].name)) {
+            error_set(error, ERROR_TABLE, "%s has a column %s, a name that dray uses.", table->id,
+                      schema->fields[i].name);
+            return ADVISE(error, "Rename it, or give --lineage=false.");
+        }
+    }
+    return true;
+}
+
+static bool check_contents(const LoadRun *run, Error *error) {
+    const TableState *table = &run->session.table;
+    if (!run->settings.lineage)
+        return true;
+    if (table->has_foreign_rows || (table->has_rows && !table->sequence)) {
+        error_set(error, ERROR_TABLE,
+                  "%s holds rows that dray did not load, so it cannot tell which objects are in it.", table->id);
+        return ADVISE(error, "Say which are with dray adopt, or give --lineage=false to add every object to it.");
+    }
+    if (run->settings.disposition == WRITE_TRUNCATE && table->deleted_sources && table->has_rows) {
+        error_set(
+            error, ERROR_TABLE,
+            "%s holds the only copy of objects that dray deleted after loading, and WRITE_TRUNCATE could erase it.",
+            table->id);
+        return ADVISE(error, "To erase those rows for good, run: dray reset --force %s", table->id);
+    }
+    if (table->adopted_rows && table->has_rows &&
+        (run->settings.disposition == REPLACE_FILE || run->settings.remove_deleted)) {
+        error_set(error, ERROR_TABLE, "%s holds adopted rows, and %s must know which object each row came from.",
+                  table->id, run->settings.remove_deleted ? "remove_deleted" : "REPLACE_FILE");
+        return ADVISE(error, "Append or MERGE. Or, to load everything afresh, run: dray reset --force %s", table->id);
+    }
+    bool refills = run->settings.disposition == WRITE_TRUNCATE && !run->session.address.names_partition;
+    uint64_t rows = table->loaded_rows + table->adopted_rows;
+    if (rows && !table->has_rows && !refills) {
+        error_set(error, ERROR_TABLE, "%s is empty, although dray %s %s row%s into it.", table->id,
+                  table->adopted_rows ? "adopted or loaded" : "loaded", figure_count(rows).text, plural(rows));
+        return ADVISE(error,
+                      "To load everything again, run: dray reset %s. If another job drains it, give --lineage=false.",
+                      table->id);
+    }
+    return true;
+}
+
+static bool check_partitioning(const LoadRun *run, Error *error) {
+    const TableState *table = &run->session.table;
+    if (run->session.address.names_partition && table->has_rows &&
+        table->shape.partitioning != run->session.address.partitioning)
+        return FAIL(error, ERROR_TABLE, "%s is partitioned by %s, and the $ suffix names a partition by %s.", table->id,
+                    PARTITIONING_NAMES[table->shape.partitioning],
+                    PARTITIONING_NAMES[run->session.address.partitioning]);
+    return true;
+}
+
+static bool check_limits(const Plan *plan, const LoadLimits *limits, Error *error) {
+    if (plan->files > limits->files)
+        error_set(error, ERROR_LIMIT, "There are %s new files, and the limit of one run is %s.",
+                  figure_count(plan->files).text, figure_count(limits->files).text);
+    else if (plan->bytes > limits->bytes)
+        error_set(error, ERROR_LIMIT, "The new files hold %s bytes, and the limit of one run is %s bytes (%.3g TiB).",
+                  figure_count(plan->bytes).text, figure_count(limits->bytes).text, (double)limits->bytes / 0x1p40);
+    else
+        return true;
+    return ADVISE(error, "Split the transfer: load a narrower prefix, or a later --start_date, at a time.");
+}
+
+typedef struct Planner {
+    Plan *plan;
+    LoadRun *run;
+    Fingerprint fingerprint;
+    MarkBatch gone, in_this_store;
+    EtagBatch new_etags;
+    Buffer record;
+} Planner;
+
+/* Why an object fails before it is read for its rows. */
+typedef struct Refusal {
+    FileState state; /* FILE_LOADED if it does not */
+    char *reason;    /* for the caller to free */
+    const char *remedy;
+} Refusal;
+
+static bool gave_records(const FileEntry *entry) {
+    return entry->rows || entry->bad_records || entry->is_adopted;
+}
+
+static Refusal find_refusal(const LoadRun *run, const Standing *standing) {
+    const char *root = run->source.selector.root, *key = standing->object.key;
+    const Checksums *checksums = &standing->checksums;
+    if (standing->object.archived)
+        return (Refusal){FILE_ARCHIVED, string_printf("%s%s is archived, and waits to be restored.", root, key),
+                         "Restore it (aws s3api restore-object), and a later run loads it."};
+    if (checksums->failure != ERROR_NONE)
+        return (Refusal){state_after_failure(checksums->failure), string_copy(checksums->message), checksums->remedy};
+    if (run->settings.disposition == APPEND_NEW && standing_is_rewritten(standing) && gave_records(&standing->loaded))
+        return (Refusal){
+            FILE_SET_ASIDE,
+            string_printf("%s%s was rewritten after it was loaded. It may be a correction, or the next delivery.", root,
+                          key),
+            "Give --write_disposition=REPLACE_FILE to replace its earlier rows, or --write_disposition=WRITE_APPEND to "
+            "add to them."};
+    return (Refusal){FILE_LOADED, NULL, NULL};
+}
+
+static bool must_have_rows(const LoadRun *run, const Standing *standing) {
+    Disposition disposition = run->settings.disposition;
+    if (run->settings.allow_empty || !standing->rows)
+        return false;
+    if (disposition != WRITE_TRUNCATE)
+        return disposition == REPLACE_FILE;
+    return standing->is_in_table && (!run->session.address.names_partition ||
+                                     standing->loaded.partition_time == run->session.address.partition_time);
+}
+
+/* A version never ranks below its own earlier ones, though an upload in parts has the time at which it began. */
+static int64_t merge_time_of(const Standing *standing) {
+    return standing->loaded.id && standing->merge_time > standing->object.modified ? standing->merge_time : 0;
+}
+
+static bool add_pending(Planner *planner, const Standing *standing, const FileEntry *repaired, Error *error) {
+    Plan *plan = planner->plan;
+    const LoadRun *run = planner->run;
+    Refusal refusal = find_refusal(run, standing);
+    plan->files++;
+    if (refusal.state == FILE_LOADED)
+        plan->bytes += MIN(standing->object.size, UINT64_MAX - plan->bytes);
+    Buffer *record = &planner->record;
+    buffer_clear(record);
+    pack_object(record, &standing->object);
+    pack_number(record, standing_is_rewritten(standing));
+    pack_number(record, must_have_rows(run, standing));
+    pack_number(record, (uint64_t)merge_time_of(standing));
+    pack_number(record, standing_is_noted(standing, standing->note.state) ? standing->note.state : FILE_LOADED);
+    pack_number(record, (uint64_t)repaired->id);
+    pack_number(record, repaired->bad_records);
+    pack_number(record, repaired->overrides_rows);
+    pack_number(record, repaired->source_state && *repaired->source_state);
+    pack_number(record, refusal.state);
+    pack_string(record, refusal.reason);
+    pack_string(record, refusal.remedy);
+    free(refusal.reason);
+    return sorter_add(plan->pending, buffer_text(record), error);
+}
+
+static bool still_fails(const Planner *planner, const Standing *standing) {
+    if (standing_is_noted(standing, FILE_SET_ASIDE))
+        return strcmp(standing->note.fingerprint, planner->fingerprint.text) == 0;
+    return standing_is_noted(standing, FILE_ARCHIVED) && standing->object.archived;
+}
+
+/* Adopted rows lie in no partition, unless the warehouse has given them one. */
+static bool is_erased_first(const LoadRun *run, const FileEntry *loaded) {
+    return run->settings.disposition == WRITE_TRUNCATE &&
+           !(loaded->is_adopted && run->session.address.names_partition && run->session.table.adopted_rows &&
+             !run->session.destination->driver->dialect->has_own_partitions);
+}
+
+/* Tells the ledger what the listing has shown, so that no later run has to find it out again. */
+static bool update_ledger(Planner *planner, const Standing *standing, Error *error) {
+    const FileEntry *note = &standing->note;
+    bool is_loaded = standing_is_loaded(standing);
+    if (note->id && note->state != FILE_SKIPPED && (!standing->is_listed || is_loaded) &&
+        !mark_batch_add(&planner->gone, note->id, error))
+        return false;
+    const FileEntry *listed = is_loaded ? &standing->loaded : standing_is_noted(standing, note->state) ? note : NULL;
+    if (!listed)
+        return true;
+    if (planner->in_this_store.mark.store && !*listed->store &&
+        !mark_batch_add(&planner->in_this_store, listed->id, error))
+        return false;
+    const Checksums *checksums = &standing->checksums;
+    return !checksums->key || checksums->failure != ERROR_NONE ||
+           etag_batch_add(&planner->new_etags, listed->id, standing->object.etag, checksums->digest, error);
+}
+
+/* Under REPLACE_FILE a version that comes back must still replace those that were appended after it. */
+static bool is_current(const LoadRun *run, const Standing *standing) {
+    return standing_is_loaded(standing) && !is_erased_first(run, &standing->loaded) &&
+           !(standing->is_earlier && run->settings.disposition == REPLACE_FILE);
+}
+
+static bool consider(void *context, const Standing *standing, Error *error) {
+    Planner *planner = context;
+    Plan *plan = planner->plan;
+    const FileEntry *note = &standing->note;
+    bool is_loaded = standing_is_loaded(standing);
+    if (planner->run->session.may_write && !update_ledger(planner, standing, error))
+        return false;
+    if (!removals_consider(&plan->removals, planner->run, standing, error))
+        return false;
+    if (!standing->is_listed)
+        return true;
+    if (planner->run->settings.disposition == WRITE_TRUNCATE && standing_is_rewritten(standing) &&
+        !is_erased_first(planner->run, &standing->loaded))
+        return FAIL(error, ERROR_TABLE,
+                    "%s%s was rewritten, and its adopted rows lie in no partition that could be replaced. Replace the "
+                    "whole table.",
+                    planner->run->source.selector.root, standing->object.key);
+    plan->reloadable += is_loaded && standing->is_in_table && !standing->object.archived;
+    if (is_current(planner->run, standing))
+        plan->already_loaded++;
+    else if (standing_is_noted(standing, FILE_SKIPPED))
+        plan->skipped++;
+    else if (still_fails(planner, standing))
+        journal_add_failure(&planner->run->journal, note->state, note->reason, note->remedy);
+    else
+        return add_pending(planner, standing, &(FileEntry){0}, error);
+    return true;
+}
+
+/* The same bytes may have come back since, and that entry is not the one to replace. */
+static bool consider_for_repair(void *planner, const Standing *standing, Error *error) {
+    if (!standing_is_loaded(standing) || standing->loaded.modified != standing->object.modified)
+        return true;
+    return add_pending(planner, standing, &standing->loaded, error);
+}
+
+static bool start_plan(Plan *plan, LoadRun *run, Error *error) {
+    plan_free(plan);
+    journal_forget_failures(&run->journal);
+    run->request->progress->phase = PHASE_PLANNING;
+    return session_read_table(&run->session, error) &&
+           plan_check_columns(&run->session.table, run->settings.lineage, error);
+}
+
+static bool fill_plan(Plan *plan, LoadRun *run, bool (*visit)(void *planner, const Standing *standing, Error *error),
+                      Error *error) {
+    if (!check_partitioning(run, error))
+        return false;
+    plan->pending = sorter_new(SORTER_MEMORY);
+    Planner planner = {plan,
+                       run,
+                       settings_fingerprint(&run->settings, &run->session.table.shape.schema),
+                       {run->session.destination, .mark = {MARK_STATE, .state = FILE_GONE}},
+                       {run->session.destination, .mark = {MARK_STORE, .store = run->source.store->address}},
+                       {.destination = run->session.destination},
+                       {0}};
+    LedgerScope scope = session_scope(&run->session);
+    bool ok = compare_with_ledger(&run->source.inventory, &run->source.selector, run->session.destination, &scope,
+                                  &(StandingSink){visit, &planner}, error);
+    buffer_free(&planner.record);
+    ok = mark_batch_end(&planner.gone, ok, error);
+    ok = mark_batch_end(&planner.in_this_store, ok, error);
+    ok = etag_batch_end(&planner.new_etags, ok, error);
+    return ok && check_limits(plan, &run->request->limits, error) && plan_rewind(plan, error);
+}
+
+bool plan_make(Plan *plan, LoadRun *run, Error *error) {
+    if (!start_plan(plan, run, error) || !check_contents(run, error) || !check_predecessors(run, error))
+        return false;
+    plan->may_reload = true;
+    /* A truncation reads every object in any case. */
+    if (run->settings.disposition == WRITE_TRUNCATE && !run->session.table.adopted_rows)
+        run->source.inventory.store = NULL;
+    return fill_plan(plan, run, consider, error);
+}
+
+bool plan_make_repair(Plan *plan, LoadRun *run, Error *error) {
+    return start_plan(plan, run, error) && fill_plan(plan, run, consider_for_repair, error);
+}
+
+void plan_free(Plan *plan) {
+    sorter_free(plan->pending);
+    removals_free(&plan->removals);
+    *plan = (Plan){0};
+}
+
+bool plan_rewind(Plan *plan, Error *error) {
+    plan->taken = 0;
+    return sorter_rewind(plan->pending, error);
+}
+
+static void add_member(Group *group, Text record) {
+    Object object = unpack_object(&record);
+    Member *member = group_add(group, &object);
+    member->is_rewritten = unpack_number(&record);
+    member->must_have_rows = unpack_number(&record);
+    member->merge_time = (int64_t)unpack_number(&record);
+    member->noted = (FileState)unpack_number(&record);
+    member->repairs.id = (int64_t)unpack_number(&record);
+    member->repairs.bad_records = unpack_number(&record);
+    member->repairs.overrides_rows = unpack_number(&record);
+    member->repairs.is_delete_pending = unpack_number(&record);
+    FileState state = (FileState)unpack_number(&record);
+    const char *reason = unpack_string(&record), *remedy = unpack_string(&record);
+    if (state != FILE_LOADED) {
+        member_fail(member, state, reason, remedy);
+        member->is_excluded = true;
+    }
+}
+
+bool plan_next_group(Plan *plan, LoadRun *run, Group *group, Error *error) {
+    const LoadLimits *limits = &run->request->limits;
+    do {
+        Text record;
+        if (!sorter_next(plan->pending, &record, error))
+            return false;
+        add_member(group, record);
+        plan->taken++;
+    } while (!plan_is_exhausted(plan) && group->count < limits->group_files &&
+             (group->bytes < limits->group_bytes || run->settings.is_one_commit));
+    return !run->session.may_write || run->session.destination->driver->reserve_file_ids(
+                                          run->session.destination, group->count, &group->first_id, error);
+}

@@ -1,0 +1,236 @@
+#include "load/plan/selector.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
+#include <pcre2.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "data/moment.h"
+#include "load/params/shard.h"
+#include "load/params/template.h"
+#include "load/params/wildcard.h"
+
+#define MAX_ARN_SIZE 2048
+#define ACCOUNT_DIGITS 12
+
+/* In place of a run time. */
+#define ALL_TIMES INT64_MIN
+
+typedef struct KeyRegex {
+    pcre2_code *code;
+    pcre2_match_data *match;
+} KeyRegex;
+
+static bool set_bucket(Selector *selector, Text bucket, Error *error) {
+    const char *name = arena_text(&selector->arena, bucket);
+    if (strpbrk(name, "*{}")) {
+        error_set(error, ERROR_USAGE, "The bucket \"%s\" holds a %s.", name,
+                  strchr(name, '*') ? "wildcard" : "runtime parameter");
+        return ADVISE(error, "Name one bucket. Wildcards and parameters belong in the key: s3://bucket/{run_date}/*");
+    }
+    if (!*name || strchr(name, '/')) {
+        error_set(error, ERROR_USAGE, "\"%s\" is not the name of a bucket.", name);
+        return ADVISE(error, "Write s3://bucket/folder/*, or --bucket=bucket --file_prefix=folder/");
+    }
+    selector->store.scheme = "s3";
+    selector->store.bucket = name;
+    selector->root = arena_printf(&selector->arena, "s3://%s/", name);
+    return true;
+}
+
+/* The ledger needs one spelling of each path. A file that is a link keeps its own name. */
+static const char *resolve_local(Selector *selector, const char *pattern) {
+    const char *slash = memrchr(pattern, '/', wildcard_lead(pattern).size);
+    char *folder = path_resolve(slash ? arena_text(&selector->arena, text_between(pattern, slash + 1)) : ".");
+    const char *resolved = arena_printf(&selector->arena, "%s%s%s", folder,
+                                        text_ends_with(text_of(folder), "/") ? "" : "/", slash ? slash + 1 : pattern);
+    free(folder);
+    return resolved;
+}
+
+static bool read_data_path(Selector *selector, const char *path, int64_t run_time, Error *error) {
+    const char *separator = strstr(path, "://"), *key = separator ? separator + 3 : path;
+    Text scheme = separator ? text_between(path, separator) : text_of("file");
+    bool is_local = text_is_word(scheme, "file");
+    if (!is_local && !text_is_word(scheme, "s3") && !text_is_word(scheme, "s3a")) {
+        error_set(error, ERROR_USAGE, "dray does not read %.*s:// addresses.", (int)scheme.size, scheme.data);
+        return ADVISE(error,
+                      "Write s3://bucket/key or a local path. Name a server other than AWS with --endpoint_url.");
+    }
+    if (!is_local) {
+        const char *slash = strchrnul(key, '/');
+        if (!set_bucket(selector, text_between(key, slash), error))
+            return false;
+        key = *slash && slash[1] ? slash + 1 : "*";
+    }
+    Buffer expanded = {0};
+    bool ok = run_time == ALL_TIMES ? template_outline(key, &expanded, error)
+                                    : template_expand(key, run_time, &expanded, error);
+    selector->pattern = is_local ? resolve_local(selector, buffer_string(&expanded))
+                                 : arena_text(&selector->arena, buffer_text(&expanded));
+    buffer_free(&expanded);
+    selector->prefix = arena_text(&selector->arena, wildcard_lead(selector->pattern));
+    selector->wildcards = wildcard_count(selector->pattern);
+    return ok;
+}
+
+static bool read_location(Selector *selector, const Params *params, int64_t run_time, Error *error) {
+    const char *path = params->values[PARAM_DATA_PATH], *bucket = params->values[PARAM_BUCKET];
+    const char *prefix = params->values[PARAM_FILE_PREFIX];
+    if (path && (bucket || prefix))
+        return FAIL_PARAMETER(error, PARAM_DATA_PATH,
+                              "Give either a source URI (data_path), or bucket and file_prefix.");
+    if (path)
+        return read_data_path(selector, path, run_time, error) || BLAME_PARAMETER(error, PARAM_DATA_PATH);
+    if (!bucket) {
+        error_set(error, ERROR_USAGE, "There is no source.");
+        return ADVISE(error, "Give a URI such as 's3://bucket/folder/*', or --bucket.") ||
+               BLAME_PARAMETER(error, PARAM_DATA_PATH);
+    }
+    selector->is_prefix_only = true;
+    selector->prefix = prefix ? prefix : "";
+    selector->pattern = arena_printf(&selector->arena, "%s*", selector->prefix);
+    selector->wildcards = 1;
+    return set_bucket(selector, text_of(bucket), error) || BLAME_PARAMETER(error, PARAM_BUCKET);
+}
+
+/* Outside AWS, as in arn:minio:iam:::role/NAME, there may be no account. */
+static bool is_role_arn(const char *arn) {
+    Text rest = text_of(arn);
+    for (const char *c = arn; *c; c++)
+        if (!isgraph((unsigned char)*c))
+            return false;
+    if (rest.size > MAX_ARN_SIZE || !text_starts_with(rest, "arn:"))
+        return false;
+    rest = text_of(strchrnul(arn + strlen("arn:"), ':'));
+    if (!moment_take_word(&rest, ":iam::"))
+        return false;
+    size_t digits = strspn(rest.data, "0123456789");
+    rest = text_after(rest, digits);
+    return (digits == ACCOUNT_DIGITS || !text_starts_with(text_of(arn), "arn:aws")) &&
+           text_starts_with(rest, ":role/") && !text_ends_with(rest, "/");
+}
+
+/* The value is not repeated, since what is wrong with it may be that it is a secret. */
+static bool check_role(const StoreOptions *store, Error *error) {
+    if (store->role_arn && store->anonymous)
+        return FAIL(error, ERROR_USAGE, "Give either anonymous or role_arn.");
+    if (!store->role_arn || is_role_arn(store->role_arn))
+        return true;
+    error_set(error, ERROR_USAGE, "role_arn is not the ARN of an IAM role.");
+    return ADVISE(error, "Write it like arn:aws:iam::123456789012:role/dray-reader.");
+}
+
+static bool read_access(StoreOptions *store, const Params *params, Error *error) {
+    store->region = params->values[PARAM_REGION];
+    store->endpoint_url = params->values[PARAM_ENDPOINT_URL];
+    store->access_key_id = params->values[PARAM_ACCESS_KEY_ID];
+    store->secret_access_key = params->values[PARAM_SECRET_ACCESS_KEY];
+    store->session_token = params->values[PARAM_SESSION_TOKEN];
+    store->role_arn = params->values[PARAM_ROLE_ARN];
+    store->anonymous = params_bool(params, PARAM_ANONYMOUS);
+    store->reads_only_finished = params_bool(params, PARAM_DELETE_SOURCE_FILES);
+    store->requester_pays = params_bool(params, PARAM_REQUESTER_PAYS);
+    if (!store->access_key_id != !store->secret_access_key || (store->session_token && !store->access_key_id))
+        return FAIL_PARAMETER(error, store->access_key_id ? PARAM_SECRET_ACCESS_KEY : PARAM_ACCESS_KEY_ID,
+                              "access_key_id and secret_access_key go together, and session_token needs both.");
+    if (store->anonymous && store->access_key_id)
+        return FAIL_PARAMETER(error, PARAM_ANONYMOUS, "Give either anonymous or access_key_id.");
+    return check_role(store, error) || BLAME_PARAMETER(error, PARAM_ROLE_ARN);
+}
+
+static bool fail_regex(int code, Error *error) {
+    PCRE2_UCHAR message[256];
+    pcre2_get_error_message(code, message, sizeof message);
+    return FAIL(error, ERROR_USAGE, "file_regex: %s.", (const char *)message);
+}
+
+static bool compile_regex(Selector *selector, const char *pattern, Error *error) {
+    int code;
+    PCRE2_SIZE offset;
+    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_UTF | PCRE2_DOLLAR_ENDONLY,
+                                         &code, &offset, NULL);
+    if (!compiled) {
+        fail_regex(code, error);
+        return ADVISE(error, "It is a regular expression and not a wildcard: write \\.csv$ for *.csv.");
+    }
+    selector->regex = arena_alloc(&selector->arena, sizeof(KeyRegex));
+    *selector->regex = (KeyRegex){compiled, memory_require(pcre2_match_data_create(1, NULL))};
+    return true;
+}
+
+bool selector_init(Selector *selector, const Params *params, int64_t run_time, Error *error) {
+    *selector = (Selector){.store = {.scheme = "file", .bucket = ""}, .root = "", .start_date = INT64_MIN};
+    const char *start_date = params->values[PARAM_START_DATE], *regex = params->values[PARAM_FILE_REGEX];
+    if (start_date && !time_parse(text_of(start_date), &selector->start_date))
+        return FAIL_PARAMETER(error, PARAM_START_DATE,
+                              "start_date is written like 2024-01-31 or 2024-01-31T10:00:00Z, not \"%s\".", start_date);
+    return read_location(selector, params, run_time, error) && read_access(&selector->store, params, error) &&
+           (!regex || compile_regex(selector, regex, error) || BLAME_PARAMETER(error, PARAM_FILE_REGEX));
+}
+
+bool selector_move(Selector *selector, const Params *params, int64_t run_time, Error *error) {
+    return read_location(selector, params, run_time, error);
+}
+
+bool selector_span_all_times(Selector *selector, const Params *params, Error *error) {
+    return read_location(selector, params, ALL_TIMES, error);
+}
+
+void selector_free(Selector *selector) {
+    if (selector->regex) {
+        pcre2_match_data_free(selector->regex->match);
+        pcre2_code_free(selector->regex->code);
+    }
+    arena_free(&selector->arena);
+}
+
+/* A folder that the user named is theirs to load, whatever it is called. */
+static bool is_marker(const Selector *selector, const char *key, const char *name) {
+    static const char *const NAMES[] = {"",          "_SUCCESS",         "*_$folder$",
+                                        "*.crc",     "_started_*",       "_committed_*",
+                                        "_metadata", "_common_metadata", ".DS_Store"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (wildcard_matches(NAMES[i], name))
+            return true;
+    const char *named = strrchr(selector->prefix, '/');
+    const char *below = key + (named ? named + 1 - selector->prefix : 0);
+    return text_starts_with(text_of(below), "_temporary/") || strstr(below, "/_temporary/");
+}
+
+static bool find_regex(const KeyRegex *regex, const char *text, bool *found, Error *error) {
+    int code = pcre2_match(regex->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, regex->match, NULL);
+    *found |= code >= 0;
+    return code >= PCRE2_ERROR_NOMATCH || fail_regex(code, error);
+}
+
+bool selector_judge(const Selector *selector, const Object *object, Selection *selection, Error *error) {
+    const char *key = object->key, *slash = strrchr(key, '/'), *name = slash ? slash + 1 : key;
+    bool found = !selector->regex;
+    if (selector->is_prefix_only ? !text_starts_with(text_of(key), selector->prefix)
+                                 : !wildcard_matches(selector->pattern, key))
+        *selection = LEFT_BY_PATTERN;
+    else if (selector->wildcards ? is_marker(selector, key, name) : !*name)
+        *selection = LEFT_AS_MARKER;
+    else if (!found &&
+             !(find_regex(selector->regex, key, &found, error) && find_regex(selector->regex, name, &found, error)))
+        return false;
+    else
+        *selection = !found ? LEFT_BY_REGEX : object->modified < selector->start_date ? LEFT_BY_DATE : SELECTED;
+    if (!shard_has_key(selector->shard, key))
+        *selection = LEFT_TO_SIBLING;
+    return true;
+}
+
+static bool may_hold(const void *context, const char *folder, Text *lead) {
+    const char *rest = wildcard_enter(((const Selector *)context)->pattern, folder);
+    if (rest)
+        *lead = wildcard_lead(rest);
+    return rest != NULL;
+}
+
+FolderFilter selector_folders(const Selector *selector) {
+    return selector->wildcards > 1 ? (FolderFilter){may_hold, selector, text_count(text_of(selector->pattern), '/')}
+                                   : (FolderFilter){0};
+}

@@ -1,0 +1,47 @@
+/* Which objects a load is about, judged from the listing alone. One thread at a time. */
+#pragma once
+
+#include "dest/table.h"
+#include "load/params/parameters.h"
+#include "store/store.h"
+
+typedef struct Selector {
+    StoreOptions store;  /* borrows from the parameters; the caller adds `external_id`, `cancel` and `log` */
+    const char *root;    /* what goes before a key to make its URI */
+    const char *pattern; /* for keys, with runtime parameters expanded */
+    const char *prefix;  /* what every match begins with */
+    size_t wildcards;
+    bool is_prefix_only; /* from `bucket` and `file_prefix`, where * is text */
+    int64_t start_date;
+    Shard shard; /* set by the caller */
+    struct KeyRegex *regex;
+    Arena arena;
+} Selector;
+
+/* Why an object is or is not selected. */
+typedef enum Selection {
+    SELECTED,
+    LEFT_BY_PATTERN,
+    LEFT_AS_MARKER, /* a folder placeholder or a job's marker */
+    LEFT_AS_LINK,   /* to a local file that is selected under another name */
+    LEFT_BY_REGEX,
+    LEFT_BY_DATE,
+    LEFT_TO_SIBLING, /* another shard has it */
+    SELECTION_COUNT,
+} Selection;
+
+/* Fails with ERROR_USAGE. The caller frees the selector either way. */
+MUST_CHECK bool selector_init(Selector *selector, const Params *params, int64_t run_time, Error *error);
+void selector_free(Selector *selector);
+
+/* Expands the path for another run time. The strings that it has given out stay valid. */
+MUST_CHECK bool selector_move(Selector *selector, const Params *params, int64_t run_time, Error *error);
+
+/* Makes it match what it would at any run time, going by the digits and words that its runtime parameters give. */
+MUST_CHECK bool selector_span_all_times(Selector *selector, const Params *params, Error *error);
+
+/* Fails only when file_regex cannot tell. */
+MUST_CHECK bool selector_judge(const Selector *selector, const Object *object, Selection *selection, Error *error);
+
+/* It borrows the selector. */
+FolderFilter selector_folders(const Selector *selector);

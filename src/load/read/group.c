@@ -1,0 +1,82 @@
+#include "load/read/group.h"
+
+#include "base/memory.h"
+
+Member *group_add(Group *group, const Object *object) {
+    if (group->count == group->capacity) {
+        group->objects = memory_grow(group->objects, &group->capacity, group->count + 1, sizeof(Object));
+        group->members = memory_resize(group->members, group->capacity, sizeof(Member));
+    }
+    Object *copy = &group->objects[group->count];
+    *copy = *object;
+    copy->key = arena_string(&group->arena, object->key);
+    copy->etag = arena_string(&group->arena, object->etag);
+    group->bytes += object->size;
+    group->members[group->count] = (Member){0};
+    return &group->members[group->count++];
+}
+
+void group_free(Group *group) {
+    for (size_t i = 0; i < group->count; i++) {
+        group->members[i].is_excluded = false;
+        member_reset(&group->members[i]);
+        free(group->members[i].known_habits.items);
+        arena_free(&group->members[i].kept_bytes.arena);
+    }
+    free(group->objects);
+    free(group->members);
+    arena_free(&group->arena);
+    *group = (Group){0};
+}
+
+bool group_has_failures(const Group *group) {
+    for (size_t i = 0; i < group->count; i++)
+        if (group->members[i].is_excluded)
+            return true;
+    return false;
+}
+
+bool member_needs_entry(const Member *member) {
+    bool repeats_note = member->state == member->noted && (member->state > FILE_SET_ASIDE || member->is_refused);
+    return member->state != FILE_GONE && !repeats_note;
+}
+
+FileState state_after_failure(ErrorClass failure) {
+    switch (failure) {
+    case ERROR_DATA: return FILE_SET_ASIDE;
+    case ERROR_ARCHIVED: return FILE_ARCHIVED;
+    case ERROR_DENIED: return FILE_UNREADABLE;
+    case ERROR_CHANGED: return FILE_GONE;
+    default: return FILE_LOADED;
+    }
+}
+
+void member_fail(Member *member, FileState state, const char *reason, const char *remedy) {
+    char *reason_copy = string_copy(reason), *remedy_copy = string_copy(remedy);
+    free(member->reason);
+    free(member->remedy);
+    member->state = state;
+    member->reason = reason_copy;
+    member->remedy = remedy_copy;
+}
+
+bool member_learn_habits(Member *member, size_t width) {
+    const HabitList *shown = &member->findings.habits;
+    size_t known = member->known_habits.count;
+    if (!member->findings.needs_rereading)
+        return false;
+    for (size_t column = known; column < width; column++)
+        habit_list_add(&member->known_habits, column, column < shown->count ? shown->items[column] : 0);
+    return known < width;
+}
+
+void member_reset(Member *member) {
+    member->lane = 0;
+    member->is_refused &= member->is_excluded;
+    if (member->is_excluded)
+        return;
+    member_fail(member, FILE_LOADED, NULL, NULL);
+    member->keyless_rows = 0;
+    member->is_read = member->gave_rows = false;
+    findings_free(&member->findings);
+}

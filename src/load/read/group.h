@@ -1,0 +1,70 @@
+/* The objects that are read and committed together, in key order, and what has become of each. A member belongs to its
+ * object's Reading while there is one, when only the atomic parts may be read, and otherwise to the run's thread. */
+#pragma once
+
+#include "dest/ledger/ledger.h"
+#include "format/table/observations.h"
+#include "load/params/settings.h"
+#include "load/read/object_bytes.h"
+#include "store/store.h"
+
+typedef struct Member {
+    bool is_rewritten;
+    bool must_have_rows; /* since it replaces those of an earlier version */
+    int64_t merge_time;  /* as in FileEntry */
+    struct {
+        int64_t id; /* 0 unless this is a repair */
+        uint64_t bad_records;
+        bool overrides_rows, is_delete_pending;
+    } repairs;       /* the entry whose rows it replaces */
+    FileState noted; /* what the ledger already says of this version; FILE_LOADED for nothing */
+
+    /* FILE_LOADED until it fails; FILE_GONE if it changed under us. */
+    _Atomic FileState state;
+    char *reason, *remedy;
+    Fingerprint fingerprint; /* under which it was set aside; empty for that of the commit */
+    bool is_excluded;        /* its failure is final, and no later attempt reads it */
+    bool is_refused;         /* by the table's constraints, which other rows may come to satisfy */
+    bool shaped_schema;
+    HabitList known_habits;
+    KeptBytes kept_bytes; /* only where a pass keeps them */
+
+    /* Of the latest attempt. */
+    _Atomic bool is_read; /* to its end, or to its failure */
+    _Atomic bool gave_rows;
+    _Atomic uint64_t keyless_rows; /* with a null in a merge key */
+    size_t lane;
+    Findings findings;
+    Digest digest;
+} Member;
+
+/* A zeroed Group is empty and ready. */
+typedef struct Group {
+    Object *objects;
+    Member *members;
+    size_t count, capacity;
+    uint64_t bytes;
+    int64_t first_id; /* the ledger's id of the first member; the others follow */
+    Arena arena;
+} Group;
+
+/* Copies the object. */
+Member *group_add(Group *group, const Object *object);
+void group_free(Group *group);
+
+bool group_has_failures(const Group *group);
+
+/* Whether the commit writes an entry for the member. */
+bool member_needs_entry(const Member *member);
+
+/* What becomes of an object whose reading fails so. FILE_LOADED if the failure is not the object's own. */
+FileState state_after_failure(ErrorClass failure);
+
+void member_fail(Member *member, FileState state, const char *reason, const char *remedy);
+
+/* If the member's object must be read again, keeps what it has shown of the first `width` columns. Returns whether that
+ * is news. */
+bool member_learn_habits(Member *member, size_t width);
+
+/* Forgets the latest attempt, unless the member is excluded. */
+void member_reset(Member *member);

@@ -1,0 +1,187 @@
+#include "load/read/reading.h"
+
+#include "base/memory.h"
+#include "base/pack.h"
+#include "format/formats.h"
+#include "format/io/spool.h"
+#include "format/table/hive.h"
+
+struct Reading {
+    ObjectBytes bytes;
+    Pass *pass;
+    size_t index;
+    DecodeJob job;
+    Arena arena;
+    pthread_mutex_t lock; /* for opening the decoder, and for the member's end */
+    Decoder *decoder;
+};
+
+/* A smaller object is better fetched ahead with the others, and kept. */
+static bool is_worth_ranges(const Pass *pass, size_t index) {
+    return pass->group->objects[index].size > (pass->mode == DOWNLOAD_HEADS ? HEAD_READ_SIZE : SPOOL_MEMORY);
+}
+
+static bool is_only_ranges(const Pass *pass, size_t index) {
+    return is_worth_ranges(pass, index) &&
+           format_needs_ranges(pass->group->objects[index].key, pass->run->settings.format.format);
+}
+
+bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
+    Group *group = pass->group;
+    pass->mode = mode;
+    pass->is_ranged = NEW_ARRAY(bool, group->count);
+    for (size_t i = 0; i < group->count; i++)
+        pass->is_ranged[i] = is_only_ranges(pass, i);
+    DownloadOptions options = {group->objects, group->count, mode, .readers = readers, .is_ranged = pass->is_ranged};
+    while (options.sure_heads < MIN(pass->sure_heads, group->count) && !group->members[options.sure_heads].is_excluded)
+        options.sure_heads++;
+    if (!download_start(pass->run->source.store, &options, &pass->download, error)) {
+        free(pass->is_ranged);
+        return false;
+    }
+    pthread_mutex_init(&pass->rejects_lock, NULL);
+    for (size_t i = 0; i < group->count; i++) {
+        member_reset(&group->members[i]);
+        if (group->members[i].is_excluded)
+            download_release(pass->download, i);
+    }
+    return true;
+}
+
+void pass_stop(Pass *pass) {
+    download_stop(pass->download);
+    free(pass->is_ranged);
+    pthread_mutex_destroy(&pass->rejects_lock);
+}
+
+static bool keep_reject(void *context, const Reject *reject, Error *error) {
+    const Reading *reading = context;
+    Buffer record = {0};
+    pack_number(&record, reading->index);
+    pack_number(&record, (uint64_t)reject->ordinal);
+    pack_number(&record, reject->line);
+    pack_string(&record, reject->column);
+    pack_string(&record, reject->reason);
+    pack_number(&record, reject->layout.size);
+    buffer_append_text(&record, reject->layout);
+    buffer_append_text(&record, reject->raw);
+    pthread_mutex_lock(&reading->pass->rejects_lock);
+    bool ok = sorter_add(reading->pass->rejects, buffer_text(&record), error);
+    pthread_mutex_unlock(&reading->pass->rejects_lock);
+    buffer_free(&record);
+    return ok;
+}
+
+Reject unpack_reject(Text record, size_t *member) {
+    *member = unpack_number(&record);
+    Reject reject = {.ordinal = (int64_t)unpack_number(&record)};
+    reject.line = unpack_number(&record);
+    reject.column = unpack_string(&record);
+    reject.column = *reject.column ? reject.column : NULL;
+    reject.reason = unpack_string(&record);
+    reject.layout.size = unpack_number(&record);
+    reject.layout.data = record.data;
+    reject.raw = text_after(record, reject.layout.size);
+    return reject;
+}
+
+Reading *reading_new(Pass *pass, size_t index) {
+    const Object *object = &pass->group->objects[index];
+    Member *member = &pass->group->members[index];
+    Reading *reading = NEW(Reading);
+    *reading = (Reading){.pass = pass, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+    reading->bytes = (ObjectBytes){
+        .download = pass->download,
+        .index = index,
+        .progress = pass->mode == DOWNLOAD_WHOLE ? pass->run->request->progress : NULL,
+        .kept = pass->keeps_bytes ? &member->kept_bytes : NULL,
+    };
+    object_bytes_init(&reading->bytes, object->size);
+    reading->bytes.ranges.reads_ahead = pass->mode == DOWNLOAD_WHOLE;
+    reading->job = (DecodeJob){
+        .name = arena_printf(&reading->arena, "%s%s", pass->run->source.selector.root, object->key),
+        .options = &pass->run->settings.format,
+        .target = pass->target,
+        .findings = &member->findings,
+        .bad_records_allowed = pass->allowance,
+        .reject = pass->rejects ? keep_reject : NULL,
+        .context = reading,
+        .ranges = is_worth_ranges(pass, index) ? &reading->bytes.ranges : NULL,
+        .size = object->size,
+        .known_habits = member->known_habits,
+        .wants_only_schema = pass->wants_only_schemas,
+    };
+    if (pass->run->settings.hive_partitioning)
+        reading->job.constants = constants_of_key(object->key, &reading->arena);
+    return reading;
+}
+
+/* An upload that broke off looks just like an export of nothing. */
+static void set_aside_if_emptied(const Reading *reading) {
+    Member *member = &reading->pass->group->members[reading->index];
+    const Findings *findings = &member->findings;
+    if (!member->must_have_rows || !member->is_read || member->state != FILE_LOADED || findings->rows ||
+        findings->needs_other_schema)
+        return;
+    char *reason = string_printf("%s now gives no rows, and would erase those that it gave before.", reading->job.name);
+    member_fail(member, FILE_SET_ASIDE, reason, "Upload it again. If it is meant to be empty, give --allow_empty.");
+    free(reason);
+}
+
+void reading_free(Reading *reading) {
+    decoder_close(reading->decoder);
+    if (reading->pass->mode == DOWNLOAD_WHOLE)
+        set_aside_if_emptied(reading);
+    object_bytes_free(&reading->bytes);
+    download_release(reading->pass->download, reading->index);
+    arena_free(&reading->arena);
+    free(reading);
+}
+
+/* Returns whether the failure is the object's own. */
+static bool blame_object(Member *member, const Error *error) {
+    FileState state = state_after_failure(error->class);
+    if (state != FILE_LOADED)
+        member_fail(member, state, error->message, error->remedy);
+    return state != FILE_LOADED;
+}
+
+/* Called with the lock. The first failure stands. */
+static bool end_in_failure(Member *member, const Error *error) {
+    bool is_own = member->state != FILE_LOADED || blame_object(member, error);
+    member->is_read = true;
+    return is_own;
+}
+
+/* Each of the threads that share the object may come to its end. */
+static bool end_reading(Reading *reading, Member *member, Error *error) {
+    pthread_mutex_lock(&reading->lock);
+    bool needs_digest =
+        reading->pass->mode == DOWNLOAD_WHOLE && !member->is_read && !member->findings.needs_other_schema;
+    bool ok = !needs_digest || object_bytes_digest(&reading->bytes, &member->digest, error);
+    if (ok)
+        member->is_read = true;
+    pthread_mutex_unlock(&reading->lock);
+    return ok;
+}
+
+bool reading_step(Reading *reading, Batch *batch, Error *error) {
+    Member *member = &reading->pass->group->members[reading->index];
+    if (!cancel_check(reading->pass->run->request->cancel, error))
+        return false;
+    Stream *source = is_only_ranges(reading->pass, reading->index) ? NULL : &reading->bytes.in_order.stream;
+    pthread_mutex_lock(&reading->lock);
+    bool ok = reading->decoder || member->is_read || decoder_open(&reading->job, source, &reading->decoder, error) ||
+              end_in_failure(member, error);
+    pthread_mutex_unlock(&reading->lock);
+    bool ended = false;
+    if (member->is_read)
+        return ok;
+    if (decoder_next(reading->decoder, batch, &ended, error) && (!ended || end_reading(reading, member, error)))
+        return true;
+    batch_clear(batch);
+    pthread_mutex_lock(&reading->lock);
+    ok = end_in_failure(member, error);
+    pthread_mutex_unlock(&reading->lock);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* Where a change of a table locks its readers out until the commit, it is committed by itself, ahead of the rows. The
+ * group is first read without being written, so that no column comes from an object that then fails. The run's thread.
+ */
+#pragma once
+
+#include "load/read/group_check.h"
+
+/* Sets *is_wanted if the draft changes a table that others may be reading, and the old rows survive that. */
+MUST_CHECK bool alter_ahead_is_wanted(const Draft *draft, bool *is_wanted, Error *error);
+
+/* Reads and judges the group as an attempt would. */
+MUST_CHECK bool alter_ahead_survey(LoadRun *run, Group *group, Draft *draft, Judgement *judgement, Error *error);

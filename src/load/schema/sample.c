@@ -1,0 +1,97 @@
+#include "load/schema/sample.h"
+
+#include "data/spread.h"
+#include "load/read/reading.h"
+
+#define SAMPLE_OBJECTS 5
+#define SAMPLE_ROWS 500
+
+/* Objects without rows, or with faults, do not count towards the five; but each costs a request. */
+#define MAX_OBJECTS_TRIED 25
+
+/* Below this, the time that good compression hints save is less than that of another request. */
+#define LEAST_BYTES_FOR_SPREAD (8 * MIB)
+
+static bool read_beginning(Pass *pass, size_t index, Error *error) {
+    const Member *member = &pass->group->members[index];
+    Reading *reading = reading_new(pass, index);
+    Batch batch;
+    batch_init(&batch, pass->target->schema);
+    batch.row_limit = MIN(batch.row_limit, SAMPLE_ROWS);
+    bool ok = true;
+    while (ok && !member->is_read && member->findings.rows < SAMPLE_ROWS) {
+        batch_clear(&batch);
+        ok = reading_step(reading, &batch, error);
+    }
+    batch_free(&batch);
+    reading_free(reading);
+    return ok;
+}
+
+static bool sample_object(Pass *pass, size_t index, Draft *draft, Error *error) {
+    Member *member = &pass->group->members[index];
+    size_t width = draft->shape.schema.count;
+    Target target;
+    draft_make_target(draft, &target);
+    pass->target = &target;
+    bool ok = read_beginning(pass, index, error);
+    pass->target = NULL;
+    target_free(&target);
+    if (!ok || member->state != FILE_LOADED || !member->findings.needs_other_schema)
+        return ok;
+    member->shaped_schema = true;
+    return draft_adapt(draft, &member->findings, width, error);
+}
+
+static bool infer_columns(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+    Pass pass = {.run = run,
+                 .group = group,
+                 .allowance = run_allowance(run, 0),
+                 .wants_only_schemas = true,
+                 .sure_heads = SAMPLE_OBJECTS};
+    if (!pass_start(&pass, DOWNLOAD_HEADS, 1, error))
+        return false;
+    bool ok = true;
+    size_t sampled = 0, tried = 0;
+    for (size_t i = 0; ok && i < group->count && sampled < SAMPLE_OBJECTS && tried < MAX_OBJECTS_TRIED; i++) {
+        const Member *member = &group->members[i];
+        if (member->is_excluded || !group->objects[i].size)
+            continue;
+        ok = sample_object(&pass, i, draft, error);
+        sampled += member->state == FILE_LOADED && (member->findings.rows || member->findings.has_schema);
+        tried++;
+    }
+    pass_stop(&pass);
+    return ok;
+}
+
+static bool note_spreads(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+    size_t largest = 0;
+    for (size_t i = 0; i < group->count; i++)
+        if (!group->members[i].is_excluded && group->objects[i].size > group->objects[largest].size)
+            largest = i;
+    Pass pass = {.run = run, .group = group, .allowance = run_allowance(run, 0)};
+    if (group->members[largest].is_excluded || !pass_start(&pass, DOWNLOAD_HEADS, 1, error))
+        return group->members[largest].is_excluded;
+    Target target;
+    draft_make_target(draft, &target);
+    pass.target = &target;
+    Reading *reading = reading_new(&pass, largest);
+    Batch batch;
+    batch_init(&batch, target.schema);
+    bool ok = reading_step(reading, &batch, error);
+    for (size_t i = 0; i < batch.column_count; i++)
+        draft->shape.schema.fields[i].spread = column_spread(&batch.columns[i]);
+    batch_free(&batch);
+    reading_free(reading);
+    target_free(&target);
+    pass_stop(&pass);
+    return ok;
+}
+
+/* A table that is replaced is made anew, but one that the user declared gets no hints that they did not give it. */
+bool sample_group(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+    bool makes_table = !run->session.table.exists || (draft->erases_rows && !draft->shape.is_declared);
+    return (draft->shape.schema.count || infer_columns(run, group, draft, error)) &&
+           (!makes_table || group->bytes < LEAST_BYTES_FOR_SPREAD || note_spreads(run, group, draft, error));
+}

@@ -1,0 +1,300 @@
+#include "service/config/config.h"
+
+#include <ctype.h>
+
+#include "base/memory.h"
+#include "data/json_tree.h"
+#include "data/moment.h"
+#include "load/params/template.h"
+#include "service/config/url_allowlist.h"
+#include "service/home.h"
+#include "service/json_log.h"
+#include "service/run/runs.h"
+#include "service/schedule/coverage.h"
+#include "service/schedule/schedule.h"
+
+/* gRPC's DATA_LOSS. */
+#define STATUS_DAMAGED 15
+
+#define CONFIG_COLUMNS "id, project, location, dataset, display_name, document, is_disposition_implied"
+enum {
+    COLUMN_ID,
+    COLUMN_PROJECT,
+    COLUMN_LOCATION,
+    COLUMN_DATASET,
+    COLUMN_DISPLAY_NAME,
+    COLUMN_DOCUMENT,
+    COLUMN_IS_IMPLIED,
+    COLUMN_REST
+};
+
+/* A damaged document gives way to what the other columns say, so that the transfer can be seen and deleted. */
+static json_t *read_document(const DbRows *rows, bool *is_damaged) {
+    json_t *document = stored_object(row_text(rows, COLUMN_DOCUMENT));
+    *is_damaged = !tree_text(document, "name") || !tree_text(document, "displayName") ||
+                  !tree_text(document, "destinationDatasetId") || !json_is_object(tree_get(document, "params"));
+    if (!*is_damaged)
+        return document;
+    json_decref(document);
+    char *name = string_printf("projects/%s/locations/%s/transferConfigs/%s", row_text(rows, COLUMN_PROJECT),
+                               row_text(rows, COLUMN_LOCATION), row_text(rows, COLUMN_ID));
+    int title = *row_text(rows, COLUMN_DISPLAY_NAME) ? COLUMN_DISPLAY_NAME : COLUMN_ID;
+    document =
+        json_pack("{so so ss so s{} s{} s{}}", "name", tree_string(name), "displayName",
+                  tree_string(row_text(rows, title)), "dataSourceId", DATA_SOURCE_ID, "destinationDatasetId",
+                  tree_string(row_text(rows, COLUMN_DATASET)), "params", "scheduleOptionsV2", "emailPreferences");
+    free(name);
+    return document;
+}
+
+static bool fail_as_damaged(const char *id, Error *error) {
+    error_set(error, ERROR_PRECONDITION, "The stored record of the transfer %s is damaged.", id);
+    return ADVISE(error, "Restore a backup, or delete the transfer and make it again. Nothing will load twice.");
+}
+
+bool config_check_intact(const Config *config, Error *error) {
+    return !config->is_damaged || fail_as_damaged(config->id, error);
+}
+
+/* Damaged secrets are missing ones, which can be given again. */
+static void take_config(const DbRows *rows, Config *config) {
+    config->project = arena_string(&config->arena, row_text(rows, COLUMN_PROJECT));
+    config->location = arena_string(&config->arena, row_text(rows, COLUMN_LOCATION));
+    config->document = read_document(rows, &config->is_damaged);
+    config->is_disposition_implied = row_integer(rows, COLUMN_IS_IMPLIED);
+    config->owner = arena_string(&config->arena, row_text(rows, COLUMN_REST));
+    config->secrets = stored_object(row_text(rows, COLUMN_REST + 1));
+    if (!config->secrets)
+        config->secrets = json_object();
+    config->anchor_time = row_integer(rows, COLUMN_REST + 2);
+    config->next_run_time = row_text(rows, COLUMN_REST + 3) ? row_integer(rows, COLUMN_REST + 3) : SCHEDULE_NEVER;
+}
+
+bool config_load(Database *db, const char *id, Config *config, Error *error) {
+    config->id = arena_string(&config->arena, id);
+    DbRows rows =
+        DB_SELECT(db, "SELECT " CONFIG_COLUMNS ", owner, secrets, anchor_time, next_run_time FROM configs WHERE id = ?",
+                  TEXT(id));
+    bool is_found = db_next(&rows);
+    if (is_found)
+        take_config(&rows, config);
+    return db_finish(&rows, error) && (is_found || FAIL(error, ERROR_NOT_FOUND, "Not found: Transfer %s.", id));
+}
+
+void config_free(Config *config) {
+    json_decref(config->document);
+    json_decref(config->secrets);
+    arena_free(&config->arena);
+    *config = (Config){0};
+}
+
+/* Under either of its names. NULL if it is unset. */
+static const char *parameter_of(const json_t *document, ParameterId id) {
+    const json_t *params = tree_get(document, "params");
+    const char *value = tree_text(params, PARAMETERS[id].name);
+    return value || !PARAMETERS[id].alias ? value : tree_text(params, PARAMETERS[id].alias);
+}
+
+bool config_pin_disposition(json_t *document) {
+    json_t *params = tree_get(document, "params");
+    const char *name = PARAMETERS[PARAM_WRITE_DISPOSITION].name;
+    const json_t *given = json_object_get(params, name);
+    bool is_unset = !given || json_is_null(given) || (json_is_string(given) && !json_string_length(given));
+    return is_unset && json_object_set_new(params, name, json_string(DTS_DISPOSITION)) == 0;
+}
+
+bool config_truncates(const Config *config) {
+    const char *given = parameter_of(config->document, PARAM_WRITE_DISPOSITION);
+    Params params = {0};
+    Error ignored; /* it was checked when it was saved */
+    bool truncates = given && params_set(&params, PARAM_WRITE_DISPOSITION, given, &ignored) &&
+                     strcmp(params.values[PARAM_WRITE_DISPOSITION], "WRITE_TRUNCATE") == 0;
+    params_free(&params);
+    return truncates;
+}
+
+const char *config_dated_path(const Config *config) {
+    const char *path = parameter_of(config->document, PARAM_DATA_PATH);
+    return path && template_has_parameters(text_of(path)) ? path : NULL;
+}
+
+static const char *expand(const char *template, int64_t run_time, Arena *arena) {
+    Buffer text = {0};
+    Error ignored;
+    bool ok = template && time_is_in_range(run_time) && template_expand(template, run_time, &text, &ignored);
+    const char *kept = ok ? arena_text(arena, buffer_text(&text)) : "";
+    buffer_free(&text);
+    return kept;
+}
+
+const char *config_period(const Config *config, int64_t run_time, Arena *arena) {
+    return expand(config_dated_path(config), run_time, arena);
+}
+
+const char *config_table(const Config *config, int64_t run_time, Arena *arena) {
+    const char *table = expand(parameter_of(config->document, PARAM_TABLE_TEMPLATE), run_time, arena);
+    char *id = arena_string(arena, arena_printf(arena, "%s.%s", config_dataset(config), *table ? table : config->id));
+    for (char *c = id; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return id;
+}
+
+bool config_has_new_secret(const Config *config, const char *path) {
+    const char *text = tree_text(config->document, path);
+    return text && !text_ends_with(text_of(text), HIDDEN);
+}
+
+static const char *purpose_of(const Config *config, const char *path, Arena *arena) {
+    return arena_printf(arena, "%s %s", config->id, path);
+}
+
+/* Of a URL, the origin stays in sight. */
+static void seal(const Service *service, Config *config, const char *path) {
+    const char *secret = tree_text(config->document, path);
+    if (!secret)
+        json_object_del(config->secrets, path);
+    if (!config_has_new_secret(config, path))
+        return;
+    const char *sealed = secret_seal(&service->key, purpose_of(config, path, &config->arena), secret, &config->arena);
+    json_object_set_new(config->secrets, path, json_string(sealed));
+    char *origin = text_ends_with(text_of(path), ".url") ? url_origin(secret) : NULL;
+    tree_set(config->document, path, origin ? json_sprintf("%s/" HIDDEN, origin) : json_string(HIDDEN));
+    free(origin);
+}
+
+static const char *parameter_path(ParameterId id, Arena *arena) {
+    return arena_printf(arena, "params.%s", PARAMETERS[id].name);
+}
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+/* Statements go by these columns, since one damaged document would fail any that looked into them all. */
+bool config_save_document(Database *db, Config *config, Error *error) {
+    config->is_disposition_implied |= config_pin_disposition(config->document);
+    const json_t *document = config->document;
+    const char *name = tree_text(document, "displayName"), *source = parameter_of(document, PARAM_DATA_PATH);
+    if (!source)
+        source = arena_printf(&config->arena, "%s/%s", or_empty(parameter_of(document, PARAM_BUCKET)),
+                              or_empty(parameter_of(document, PARAM_FILE_PREFIX)));
+    const char *search_text = arena_printf(&config->arena, "%s\n%s\n%s.%s", name, source, config_dataset(config),
+                                           or_empty(parameter_of(document, PARAM_TABLE_TEMPLATE)));
+    return DB_RUN(db, error,
+                  "UPDATE configs SET document = ?, dataset = lower(?), display_name = ?, search_text = ?,"
+                  " is_disposition_implied = ? WHERE id = ?",
+                  TEXT(tree_dump(document, &config->arena)), TEXT(config_dataset(config)), TEXT(name),
+                  TEXT(search_text), INTEGER(config->is_disposition_implied), TEXT(config->id));
+}
+
+bool config_save(Service *service, Database *db, Config *config, Error *error) {
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (PARAMETERS[id].kind == KIND_SECRET)
+            seal(service, config, parameter_path(id, &config->arena));
+    seal(service, config, "notificationWebhook.url");
+    seal(service, config, "notificationWebhook.secret");
+    bool has_queue = tree_text(config->document, parameter_path(PARAM_SQS_QUEUE_URL, &config->arena));
+    return DB_RUN(db, error,
+                  "INSERT INTO configs (id, project, location, owner, document, secrets, anchor_time, next_run_time,"
+                  " queue_revision) VALUES (?1, ?2, ?3, ?4, '', ?5, ?6, nullif(?7, ?8), ?9) ON CONFLICT (id) DO UPDATE"
+                  " SET owner = ?4, secrets = ?5, next_run_time = nullif(?7, ?8), queue_revision = ?9",
+                  TEXT(config->id), TEXT(config->project), TEXT(config->location), TEXT(config->owner),
+                  TEXT(tree_dump(config->secrets, &config->arena)), INTEGER(config->anchor_time),
+                  INTEGER(config->next_run_time), INTEGER(SCHEDULE_NEVER), TEXT(has_queue ? uuid_new().text : NULL)) &&
+           config_save_document(db, config, error);
+}
+
+bool config_secret(const Service *service, const Config *config, const char *path, Arena *arena, const char **secret,
+                   Error *error) {
+    *secret = arena_string(arena, tree_text(config->document, path));
+    if (!*secret || config_has_new_secret(config, path))
+        return true;
+    const char *sealed = json_string_value(json_object_get(config->secrets, path));
+    if (!sealed) {
+        error_set(error, ERROR_USAGE, "%s is " HIDDEN ", which stands for a stored secret, and there is none.", path);
+        return ADVISE(error, "Give the transfer that secret.");
+    }
+    if ((*secret = secret_open(&service->key, purpose_of(config, path, arena), sealed, arena)))
+        return true;
+    error_set(error, ERROR_PRECONDITION,
+              "The stored %s cannot be decrypted: the service's key has changed, or it is damaged.", path);
+    return ADVISE(error, "Put back " HOME_KEY " in DRAY_HOME, or give the transfer its secrets again.");
+}
+
+static bool reveal(const Service *service, const Config *config, ParameterId id, Params *params, Error *error) {
+    const char *secret;
+    return config_secret(service, config, parameter_path(id, &params->arena), &params->arena, &secret, error) &&
+           (secret ? params_set(params, id, secret, error)
+                   : FAIL(error, ERROR_USAGE, "%s must be a string.", PARAMETERS[id].name));
+}
+
+bool config_params(const Service *service, const Config *config, Params *params, Error *error) {
+    if (!config_check_intact(config, error) ||
+        !params_set_from_object(params, tree_get(config->document, "params"), error))
+        return false;
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        if (PARAMETERS[id].kind == KIND_SECRET && params->values[id] && !reveal(service, config, id, params, error))
+            return false;
+    return true;
+}
+
+/* What a transfer shows beyond its document. */
+#define STANDING_COLUMNS                                                                                               \
+    "state, coalesce(email, owner), is_overdue, failure IS NOT NULL, next_run_time, file_time, file_due_time"
+
+static void add_damage(const char *id, json_t *transfer) {
+    Error damage;
+    fail_as_damaged(id, &damage);
+    char *message = message_with_remedy(damage.message, damage.remedy);
+    tree_set(transfer, "state", json_string(RUN_STATE_NAMES[RUN_FAILED]));
+    tree_set(transfer, "error", json_pack("{si so}", "code", STATUS_DAMAGED, "message", tree_string(message)));
+    free(message);
+}
+
+static bool append_config(const DbRows *rows, const ConfigQuery *query, Buffer *out, Error *error) {
+    static const char *const TIMES[] = {"nextRunTime", "lastFileTime", "fileDueTime"};
+    enum { STATE = COLUMN_REST, OWNER, IS_OVERDUE, IS_FAILING, FIRST_TIME };
+    bool is_damaged;
+    json_t *transfer = read_document(rows, &is_damaged), *periods = NULL;
+    for (int i = 0; i < (int)COUNT_OF(TIMES); i++)
+        tree_set(transfer, TIMES[i], row_time(rows, FIRST_TIME + i));
+    if (query->hides_implied && row_integer(rows, COLUMN_IS_IMPLIED))
+        tree_set(transfer, DISPOSITION_PATH, NULL);
+    if (row_integer(rows, IS_OVERDUE))
+        tree_set(transfer, "fileOverdue", json_true());
+    if (row_integer(rows, STATE))
+        tree_set(transfer, "state", json_string(run_state_name(row_integer(rows, STATE))));
+    if (row_text(rows, OWNER))
+        tree_set(transfer, "ownerInfo.email", tree_string(row_text(rows, OWNER)));
+    if (is_damaged)
+        add_damage(row_text(rows, COLUMN_ID), transfer);
+    bool ok =
+        !row_integer(rows, IS_FAILING) || coverage_list_failing(rows->db, row_text(rows, COLUMN_ID), &periods, error);
+    tree_set(transfer, FAILING_PERIODS, periods);
+    tree_append(transfer, out);
+    json_decref(transfer);
+    return ok;
+}
+
+bool configs_append(Database *db, const ConfigQuery *query, Buffer *out, Arena *arena, const char **next,
+                    Error *error) {
+    const char *first = query->id ? query->id : query->after ? query->after : "";
+    DbRows rows =
+        DB_SELECT(db,
+                  "SELECT " CONFIG_COLUMNS ", " STANDING_COLUMNS " FROM configs LEFT JOIN users ON name = owner"
+                  " WHERE project = ?1 AND id BETWEEN ?2 AND ?3 AND location = coalesce(?4, location) ORDER BY id"
+                  " LIMIT ?5",
+                  TEXT(query->project), TEXT(first), TEXT(query->id ? query->id : "~"), TEXT(query->location),
+                  INTEGER(query->limit + 1));
+    *next = NULL;
+    bool ok = true;
+    for (int64_t count = 0; ok && !*next && db_next(&rows); count++) {
+        if (count == query->limit) {
+            *next = arena_string(arena, row_text(&rows, COLUMN_ID));
+        } else {
+            buffer_append_string(out, count ? "," : "");
+            ok = append_config(&rows, query, out, error);
+        }
+    }
+    return db_finish(&rows, error) && ok;
+}

@@ -1,0 +1,88 @@
+/* A transfer as it is stored: DTS's TransferConfig. Called on the connection's thread. */
+#pragma once
+
+#include "base/buffer.h"
+#include "load/params/parameters.h"
+#include "service/service.h"
+
+#define DATA_SOURCE_ID "amazon_s3"
+
+/* What a transfer is stored with if it is given none, as DTS defines. */
+#define DTS_DISPOSITION "WRITE_APPEND"
+#define DISPOSITION_PATH "params.write_disposition"
+
+/* Stands where a secret is, and in a request means that it stays as it is. */
+#define HIDDEN "********"
+
+/* Zeroed is ready. Its owner calls config_free. */
+typedef struct Config {
+    const char *id, *project, *location;
+    const char *owner;     /* a user, or NULL */
+    json_t *document;      /* as the API shows it, less what changes by itself. Secrets are HIDDEN unless just given. */
+    json_t *secrets;       /* sealed, by their paths in the document */
+    int64_t anchor_time;   /* what an interval counts from, without a start time */
+    int64_t next_run_time; /* or SCHEDULE_NEVER */
+    bool is_damaged;       /* the stored document cannot be read, and `document` only names the transfer */
+    bool is_disposition_implied; /* it is WRITE_APPEND only because none was given */
+    Arena arena;
+} Config;
+
+/* Fails with ERROR_NOT_FOUND. */
+MUST_CHECK bool config_load(Database *db, const char *id, Config *config, Error *error);
+
+/* Creates or replaces it, within a transaction. It first seals the secrets that were just given. */
+MUST_CHECK bool config_save(Service *service, Database *db, Config *config, Error *error);
+
+/* Stores the document of one that exists, with its disposition pinned, and the columns that repeat parts of it. */
+MUST_CHECK bool config_save_document(Database *db, Config *config, Error *error);
+
+void config_free(Config *config);
+
+/* Fails if it is damaged. */
+MUST_CHECK bool config_check_intact(const Config *config, Error *error);
+
+/* Gives the document of a transfer or a run DTS's write_disposition, unless it has one. Returns whether it changed. */
+bool config_pin_disposition(json_t *document);
+
+bool config_truncates(const Config *config);
+
+/* NULL unless data_path has runtime parameters. */
+const char *config_dated_path(const Config *config);
+
+/* The dated path at a run time. Empty if there is none, or it does not expand: that is for its run to report. */
+const char *config_period(const Config *config, int64_t run_time, Arena *arena);
+
+/* DATASET.TABLE at a run time, with any $ suffix, in lower case. */
+const char *config_table(const Config *config, int64_t run_time, Arena *arena);
+
+static inline const char *config_dataset(const Config *config) {
+    return json_string_value(json_object_get(config->document, "destinationDatasetId"));
+}
+
+static inline const char *config_name(const Config *config) {
+    return json_string_value(json_object_get(config->document, "name"));
+}
+
+/* The value at a secret's path, such as notificationWebhook.url, or NULL if the document has none. */
+MUST_CHECK bool config_secret(const Service *service, const Config *config, const char *path, Arena *arena,
+                              const char **secret, Error *error);
+
+/* Fills in empty parameters, secrets included. The caller frees them either way. */
+MUST_CHECK bool config_params(const Service *service, const Config *config, Params *params, Error *error);
+
+/* Whether the secret at this path was just given, and is not one that stays. */
+bool config_has_new_secret(const Config *config, const char *path);
+
+/* Which transfers to show. Borrowed. */
+typedef struct ConfigQuery {
+    const char *project;
+    const char *location; /* NULL for any */
+    const char *id;       /* NULL for all */
+    const char *after;    /* the page token; NULL at first */
+    int64_t limit;
+    bool hides_implied; /* leaves out a disposition that was not given */
+} ConfigQuery;
+
+/* Appends transfers as the API shows them, by their ids, with commas between. *next is NULL after the last page. */
+MUST_CHECK bool configs_append(Database *db, const ConfigQuery *query, Buffer *out, Arena *arena, const char **next,
+                               Error *error);

@@ -1,0 +1,241 @@
+#include "service/run/execution.h"
+
+#include "data/json_tree.h"
+#include "data/moment.h"
+#include "load/commands/reset.h"
+#include "service/config/config_check.h"
+#include "service/kubernetes/executor.h"
+
+#define RECOUNT_PATIENCE (20 * MICROS_PER_SECOND)
+
+static const Keys *list_keys(json_t *announced, Arena *arena) {
+    const char **items = arena_alloc(arena, json_object_size(announced) * sizeof *items);
+    Keys *keys = arena_alloc(arena, sizeof *keys);
+    *keys = (Keys){items, 0};
+    FOR_EACH_MEMBER(member, announced)
+        items[keys->count++] = json_object_iter_key(member);
+    return keys;
+}
+
+static bool make_request(Execution *execution, Params *params, LoadRequest *request, Error *error) {
+    Service *service = execution->service;
+    Database *db;
+    if (!service_connect(service, &db, error))
+        return false;
+    bool ok = config_make_request(service, db, &execution->config, execution->run_time, params, request, error) &&
+              (!params->values[PARAM_ROLE_ARN] ||
+               project_external_id(db, execution->config.project, &params->arena, &request->external_id, error)) &&
+              coverage_find(db, &execution->config, execution->run_id, &execution->coverage, error);
+    service_disconnect(service, db);
+    request->run_id = execution->run_id;
+    request->takes_over = execution->is_resumed;
+    request->announced = execution->announced ? list_keys(execution->announced, &params->arena) : NULL;
+    request->cancel = &execution->cancel;
+    request->log = &execution->log.log;
+    request->progress = &execution->progress;
+    return ok;
+}
+
+const char *failure_of_error(const Error *error, Arena *arena) {
+    char *failure = arena_string(arena, error->message), *end = failure;
+    for (const char *c = failure; *c; c++)
+        if (!is_digit(*c))
+            *end++ = *c;
+    *end = '\0';
+    return failure;
+}
+
+/* An attempt's way through its periods, the latest first. */
+typedef struct Sweep {
+    Execution *execution;
+    LoadRequest request; /* for the period in hand */
+    bool has_used_shards;
+    json_t *tables; /* under WRITE_TRUNCATE: those that a later period has a claim to, and whether it filled them */
+} Sweep;
+
+static void add_report(const LoadReport *period, LoadReport *total) {
+    total->files += period->files;
+    total->rows += period->rows;
+    total->bytes += period->bytes;
+    total->empty_files += period->empty_files;
+    total->bad_records += period->bad_records;
+    total->deleted_sources += period->deleted_sources;
+    total->removed_files += period->removed_files;
+    total->already_loaded += period->already_loaded;
+    total->skipped += period->skipped;
+    total->set_aside += period->set_aside;
+    total->archived += period->archived;
+    total->unreadable += period->unreadable;
+    total->changing += period->changing;
+    total->held_back += period->held_back;
+    total->latest_modified = MAX(total->latest_modified, period->latest_modified);
+}
+
+/* Objects that failed are told apart by their errors. */
+static bool fail_for_objects(Execution *execution, const LoadReport *report, Period *period, Error *error) {
+    uint64_t failed = load_report_failures(report);
+    const char *first = execution->log.locked.first_error;
+    error_set(error, ERROR_DATA, "%s object%s could not be loaded%s %s", figure_count(failed).text, plural(failed),
+              failed > 1 ? ". The first:" : ":", first ? first : "see the log.");
+    error->retry = report->changing > 0;
+    if (first)
+        period->failure = arena_printf(&execution->coverage.arena, "%jx", (uintmax_t)execution->log.locked.errors_hash);
+    return false;
+}
+
+static bool load(Sweep *sweep, Period *period, LoadReport *report, Error *error) {
+    Execution *execution = sweep->execution;
+    const Cluster *cluster = execution->service->options.cluster;
+    run_log_forget_errors(&execution->log);
+    bool ok = cluster ? executor_load(cluster, &sweep->request, period != &execution->coverage.own,
+                                      &execution->is_disowned, report, &sweep->has_used_shards, error)
+                      : load_run(&sweep->request, report, error);
+    if (!ok || report->changing)
+        execution->is_recorded = false;
+    return ok && (!load_report_failures(report) || fail_for_objects(execution, report, period, error));
+}
+
+static void note_outcome(Sweep *sweep, Period *period, bool has_objects, const Error *failure) {
+    Execution *execution = sweep->execution;
+    Arena *arena = &execution->coverage.arena;
+    period->outcome = failure ? OUTCOME_FAILED : OUTCOME_LOADED;
+    if (failure && !period->failure)
+        period->failure = failure_of_error(failure, arena);
+    if (sweep->tables && (failure || has_objects))
+        json_object_set_new_nocheck(sweep->tables, config_table(&execution->config, period->run_time, arena),
+                                    json_boolean(!failure));
+}
+
+/* No object has been opened while the source is being listed, so an error of that phase cannot quote one. */
+static bool is_public(const Execution *execution, const Error *error) {
+    return execution->progress.phase == PHASE_LISTING && error->class != ERROR_DATA;
+}
+
+typedef struct Glance {
+    bool has_news, has_objects;
+} Glance;
+
+static bool glance_at_object(void *context, const ObjectStatus *status, Error *error) {
+    (void)error;
+    Glance *glance = context;
+    bool is_loaded = status->rows || status->state == OBJECT_ADOPTED;
+    glance->has_objects |= is_loaded;
+    glance->has_news |= !is_loaded && status->state != OBJECT_SKIPPED;
+    return true;
+}
+
+/* A period that has been loaded is only added to. Without a new object it is neither replaced nor mirrored again. */
+static bool glance_at(const Sweep *sweep, const Period *period, Glance *glance, Error *error) {
+    LoadRequest request = sweep->request;
+    request.log = NULL;
+    request.is_served = true;
+    *glance = (Glance){.has_news = period->is_unfinished && !request.announced};
+    return glance->has_news || upkeep_list(&request, &(StatusSink){glance_at_object, glance}, error);
+}
+
+static bool load_earlier(Sweep *sweep, Period *period, Error *error) {
+    Execution *execution = sweep->execution;
+    Arena *arena = &execution->coverage.arena;
+    const json_t *claim = json_object_get(sweep->tables, config_table(&execution->config, period->run_time, arena));
+    if (claim) {
+        period->outcome = json_is_true(claim) ? OUTCOME_SUPERSEDED : OUTCOME_UNKNOWN;
+        return true;
+    }
+    sweep->request.run_time = period->run_time;
+    LoadReport report = {0};
+    Glance glance;
+    bool ok = glance_at(sweep, period, &glance, error);
+    execution->is_recorded &= ok;
+    if (ok && glance.has_news) {
+        log_printf(sweep->request.log, LOG_INFO, "Also covering the period of %s, at %s",
+                   rfc3339(period->run_time).text, config_period(&execution->config, period->run_time, arena));
+        ok = load(sweep, period, &report, error);
+        add_report(&report, &execution->report);
+    }
+    if (!ok || !execution->announced)
+        note_outcome(sweep, period, glance.has_objects || report.files || report.already_loaded, ok ? NULL : error);
+    return ok;
+}
+
+/* The other periods would fare no better. */
+static bool ends_the_attempt(const Error *error) {
+    return error->class == ERROR_CANCELLED || error->class == ERROR_CREDENTIALS || error->class == ERROR_NETWORK;
+}
+
+/* `ok` and the error tell of the run's own period, and then of the first that failed. */
+static bool cover_earlier(Sweep *sweep, bool ok, Error *error) {
+    Execution *execution = sweep->execution;
+    for (size_t i = 0; i < execution->coverage.earlier_count; i++) {
+        Period *period = &execution->coverage.earlier[i];
+        Error failure;
+        if (load_earlier(sweep, period, &failure))
+            continue;
+        if (failure.class == ERROR_CANCELLED) {
+            *error = failure;
+            return false;
+        }
+        error_prefix(&failure, "In the period of %s: ", rfc3339(period->run_time).text);
+        if (ok) {
+            *error = failure;
+            execution->is_error_public = is_public(execution, error);
+        } else if (failure.class != ERROR_DATA) {
+            log_with_remedy(sweep->request.log, LOG_ERROR, failure.message, failure.remedy);
+        }
+        ok = false;
+        if (ends_the_attempt(&failure))
+            break;
+    }
+    return ok;
+}
+
+static void count(Metrics *metrics, const LoadReport *report) {
+    metrics->files += report->files;
+    metrics->rows += report->rows;
+    metrics->bytes += report->bytes;
+    metrics->bad_records += report->bad_records;
+}
+
+/* The ledger knows what shards and earlier attempts committed. It is asked even after the run was told to stop. */
+static void recount(const Sweep *sweep) {
+    Execution *execution = sweep->execution;
+    LoadRequest request = sweep->request;
+    Cancel patience = {.deadline = clock_steady() + RECOUNT_PATIENCE};
+    if (sweep->has_used_shards)
+        request.cancel = &patience;
+    else
+        count(&execution->service->metrics, &execution->report);
+    Error ignored;
+    if ((execution->is_resumed || sweep->has_used_shards) && !upkeep_recount(&request, &execution->report, &ignored))
+        log_printf(request.log, LOG_INFO, "The counts below leave out what earlier attempts or shards committed.");
+    if (sweep->has_used_shards)
+        count(&execution->service->metrics, &execution->report);
+}
+
+/* Its own period comes first, so that no old trouble delays it. Each earlier one is a load of its own. */
+static bool load_periods(Sweep *sweep, Params *params, Error *error) {
+    Execution *execution = sweep->execution;
+    LoadReport *report = &execution->report;
+    Period *own = &execution->coverage.own;
+    if (tree_text(execution->config.document, "encryptionConfiguration.kmsKeyName"))
+        log_printf(sweep->request.log, LOG_WARNING, "The transfer names a KMS key, which has no effect here.");
+    own->run_time = execution->run_time;
+    execution->is_recorded = true;
+    bool ok = load(sweep, own, report, error);
+    execution->is_error_public = !ok && is_public(execution, error);
+    note_outcome(sweep, own, report->files || report->already_loaded, ok ? NULL : error);
+    params->values[PARAM_LOOKBACK] = NULL;
+    if (ok || !ends_the_attempt(error))
+        ok = cover_earlier(sweep, ok, error);
+    recount(sweep);
+    return ok;
+}
+
+bool execution_run(Execution *execution, Error *error) {
+    Params params = {0};
+    Sweep sweep = {execution, .tables = config_truncates(&execution->config) ? json_object() : NULL};
+    execution->is_error_public = true;
+    bool ok = make_request(execution, &params, &sweep.request, error) && load_periods(&sweep, &params, error);
+    json_decref(sweep.tables);
+    params_free(&params);
+    return ok;
+}

@@ -1,0 +1,115 @@
+#include "service/run/manual_runs.h"
+
+#include "data/json_tree.h"
+#include "data/moment.h"
+#include "service/run/ending.h"
+#include "service/schedule/timing.h"
+
+/* "Now" comes from the client's clock. */
+#define CLOCK_SKEW (5 * MICROS_PER_MINUTE)
+
+#define MOST_BACKFILL_DAYS 180
+#define MOST_BACKFILL_RUNS 5000
+
+static bool check_time(int64_t time, int64_t now, Error *error) {
+    if (time < 0)
+        return FAIL(error, ERROR_USAGE, "A run's time cannot be before 1970.");
+    return time <= now + CLOCK_SKEW ||
+           FAIL(error, ERROR_USAGE, "%s is in the future: it is now %s.", rfc3339(time).text, rfc3339(now).text);
+}
+
+/* A transfer's runs go in order, so one that waits to be retried would hold up the new ones. It is tried at once. */
+static bool begin(Database *db, const Config *config, Error *error) {
+    if (!config_check_intact(config, error))
+        return false;
+    if (tree_is_true(config->document, "disabled")) {
+        error_set(error, ERROR_PRECONDITION, "The transfer is disabled.");
+        return ADVISE(error, "Enable it first: dray update --transfer_config --disabled=false %s", config->id);
+    }
+    return db_begin(db, error) &&
+           DB_RUN(db, error, "UPDATE runs SET due_time = 0 WHERE end_time IS NULL AND config_id = ? AND due_time > 0",
+                  TEXT(config->id));
+}
+
+static bool add_run(Database *db, const Config *config, const NewRun *run, Buffer *out, Error *error) {
+    Uuid id;
+    return run_create(db, config, run, run->schedule_time, &id, error) &&
+           run_append(db, &(RunQuery){.config = config, .id = id.text}, out, error);
+}
+
+static bool end(Service *service, Database *db, bool ok, Error *error) {
+    ok = db_end(db, ok, error);
+    service_wake(service);
+    return ok;
+}
+
+bool manual_run(Service *service, Database *db, const Config *config, int64_t run_time, Buffer *out, Error *error) {
+    int64_t now = service_now(service);
+    bool ok = check_time(run_time, now, error) && begin(db, config, error) &&
+              add_run(db, config, &(NewRun){ORIGIN_MANUAL, NULL, run_time, now, NULL}, out, error);
+    return end(service, db, ok, error);
+}
+
+static bool check_range(const Backfill *range, int64_t now, Error *error) {
+    if (range->start >= range->end + range->includes_end)
+        return FAIL(error, ERROR_USAGE, "The range's start must be before its end.");
+    if (range->end - range->start > MOST_BACKFILL_DAYS * MICROS_PER_DAY)
+        return FAIL(error, ERROR_USAGE, "A backfill covers at most %d days.", MOST_BACKFILL_DAYS);
+    return check_time(range->start, now, error) && check_time(range->end, now, error);
+}
+
+static bool check_no_backfill(Database *db, const Config *config, Error *error) {
+    int64_t waiting;
+    if (!DB_INTEGER(db, &waiting, error,
+                    "SELECT count(*) FROM runs WHERE end_time IS NULL AND config_id = ? AND origin = ?",
+                    TEXT(config->id), TEXT(ORIGIN_BACKFILL)))
+        return false;
+    if (!waiting)
+        return true;
+    error_set(error, ERROR_PRECONDITION, "An earlier backfill has %jd run%s to go.", (intmax_t)waiting,
+              plural((uint64_t)waiting));
+    return ADVISE(error, "Wait for it, or cancel them.");
+}
+
+static bool add_runs(Database *db, const Config *config, const Timing *timing, const Backfill *range, int64_t now,
+                     Buffer *out, Error *error) {
+    int64_t anchor = timing->is_on_demand ? range->start : timing->anchor, time = range->start - 1;
+    size_t count = 0;
+    for (; (time = schedule_next(timing->schedule, anchor, time)) < range->end + range->includes_end; count++) {
+        if (count == MOST_BACKFILL_RUNS)
+            return FAIL(error, ERROR_USAGE, "A backfill makes at most %d runs. Shorten its range.", MOST_BACKFILL_RUNS);
+        buffer_append_string(out, count ? "," : "");
+        if (!add_run(db, config, &(NewRun){ORIGIN_BACKFILL, NULL, time, now, NULL}, out, error))
+            return false;
+    }
+    return count || FAIL(error, ERROR_USAGE, "The transfer's schedule has no time within that range.");
+}
+
+bool manual_backfill(Service *service, Database *db, const Config *config, const Backfill *range, Buffer *out,
+                     Error *error) {
+    int64_t now = service_now(service);
+    Timing timing = {0};
+    bool ok = check_range(range, now, error) && timing_init(&timing, config, error) && begin(db, config, error) &&
+              check_no_backfill(db, config, error) && add_runs(db, config, &timing, range, now, out, error);
+    timing_free(&timing);
+    return end(service, db, ok, error);
+}
+
+static bool cancel(Service *service, Database *db, const char *run_id, int64_t state, const char *who, Error *error) {
+    if (state == RUN_RUNNING)
+        return DB_RUN(db, error, "UPDATE runs SET cancelled_by = ? WHERE id = ?", TEXT(who), TEXT(run_id));
+    if (state == RUN_PENDING)
+        return run_end_cancelled(service, db, run_id, who, error);
+    return state ? FAIL(error, ERROR_PRECONDITION, "The run has already ended: %s.", run_state_name(state))
+                 : FAIL(error, ERROR_NOT_FOUND, "Not found: Run %s.", run_id);
+}
+
+bool manual_cancel(Service *service, Database *db, const Config *config, const char *run_id, const char *who,
+                   Error *error) {
+    int64_t state;
+    bool ok = db_begin(db, error) &&
+              DB_INTEGER(db, &state, error, "SELECT state FROM runs WHERE id = ? AND config_id = ?", TEXT(run_id),
+                         TEXT(config->id)) &&
+              cancel(service, db, run_id, state, who, error);
+    return end(service, db, ok, error);
+}

@@ -1,0 +1,110 @@
+/* What all parts of the service share: its home, settings, clock and database. A command that works on a home where no
+ * service runs has one too, which starts no threads. Any thread. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "service/config/secrets.h"
+#include "service/db/database.h"
+#include "service/notify/smtp.h"
+
+/* Borrowed for the life of the service. Strings other than `home` may be NULL. */
+typedef struct ServiceOptions {
+    const char *home;
+    const char *database; /* a URL of PostgreSQL, in place of the home's file */
+    const char *key_file; /* in place of the home's */
+    bool is_serving;
+    const char *clock_file;       /* holds the time to go by, in place of the system's */
+    const char *public_url;       /* where users reach the service, for links */
+    const char *allowed_urls;     /* see allowed.h */
+    const char *own_endpoint_url; /* the S3 server of the service's own AWS settings */
+    const char *aws_principal;    /* the ARN that the service runs as, for trust policies */
+    int64_t max_runs;             /* at once */
+    int64_t max_attempts;         /* of one run */
+    int64_t stall_seconds;        /* after which a run that makes no progress is stopped */
+    int64_t query_seconds;        /* the time limit of a call that waits for a warehouse or for S3 */
+    int64_t repair_seconds;       /* that of a call that goes through all of a transfer's objects or rows */
+    int64_t lease_seconds;        /* after which a silent replica counts as dead */
+    struct Cluster *cluster;      /* where large runs go, or NULL */
+    SmtpOptions smtp;
+    struct Pubsub *pubsub;
+} ServiceOptions;
+
+#define USUAL_SERVICE_OPTIONS                                                                                          \
+    ((ServiceOptions){.max_runs = 4,                                                                                   \
+                      .max_attempts = 6,                                                                               \
+                      .stall_seconds = 900,                                                                            \
+                      .query_seconds = 30,                                                                             \
+                      .repair_seconds = 3000,                                                                          \
+                      .lease_seconds = 30})
+
+/* Where an attempt leaves a notification: see notify/outbox.h. */
+typedef enum DeliveryState {
+    DELIVERY_PENDING,
+    DELIVERY_DELIVERED,
+    DELIVERY_FAILED,
+    DELIVERY_SKIPPED,
+    DELIVERY_STATE_COUNT,
+} DeliveryState;
+
+/* Since the start, for /metrics. */
+typedef struct Metrics {
+    _Atomic uint64_t replies[6];             /* by the first digit of their status */
+    _Atomic uint64_t runs_ended[7], retries; /* by RunState */
+    _Atomic uint64_t files, rows, bytes, bad_records;
+    _Atomic uint64_t deliveries[DELIVERY_STATE_COUNT];
+    _Atomic int64_t scheduled_until; /* the service's time when the scheduler last began a pass that it finished */
+} Metrics;
+
+#define MOST_IDLE_CONNECTIONS 4
+
+typedef struct Service {
+    ServiceOptions options;
+    SecretKey key;
+    char *database_address;
+    Metrics metrics;
+    atomic_bool is_draining;
+    _Atomic int64_t leads_until; /* by clock_steady */
+    _Atomic int64_t file_time;   /* the clock file's last good reading */
+
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    struct {
+        uint64_t wakings;
+        Database *idle[MOST_IDLE_CONNECTIONS];
+        size_t idle_count;
+    } locked;
+} Service;
+
+/* Creates the home, its key and its database as need be. */
+MUST_CHECK bool service_open(const ServiceOptions *options, Service **service, Error *error);
+
+/* Accepts NULL. */
+void service_close(Service *service);
+
+/* Lends a connection to the database. Giving back NULL does nothing. */
+MUST_CHECK bool service_connect(Service *service, Database **db, Error *error);
+void service_disconnect(Service *service, Database *db);
+
+/* Whether this is the one replica that sends notifications and listens to queues. */
+static inline bool service_leads(const Service *service) {
+    return !service->options.database || clock_steady() < service->leads_until;
+}
+
+/* Where the key of the secrets lies, for the caller to free. */
+char *service_key_path(const ServiceOptions *options);
+
+/* The time that schedules, runs and retries go by. */
+int64_t service_now(Service *service);
+
+/* Tells the service's threads that the database may hold work for them. */
+void service_wake(Service *service);
+
+/* Returns when there has been a waking since *seen, which it updates, or else after a second at most: other processes
+ * change the database too, and time passes. */
+void service_wait(Service *service, uint64_t *seen);
+
+/* The project's external id, which is generated on first use and never changes. */
+MUST_CHECK bool project_external_id(Database *db, const char *project, Arena *arena, const char **id, Error *error);

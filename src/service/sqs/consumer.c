@@ -1,0 +1,175 @@
+#include "service/sqs/consumer.h"
+
+#include "data/json_tree.h"
+#include "load/plan/selector.h"
+#include "service/config/config_check.h"
+#include "service/json_log.h"
+#include "service/run/ending.h"
+#include "store/s3/announcement.h"
+#include "store/s3/queue.h"
+
+/* A run's keys go into one statement. */
+#define MOST_KEYS 500
+#define LONGEST_POLL_SECONDS 20
+#define SHORT_POLL_PAUSE (200 * MICROS_PER_MILLISECOND)
+
+/* Nobody else reads the queue, so a message that shows again during its run does no harm. */
+#define HIDDEN_SECONDS 30
+
+#define FIRST_BACKOFF (5 * MICROS_PER_SECOND)
+#define LONGEST_BACKOFF (15 * MICROS_PER_MINUTE)
+
+typedef struct Listener {
+    Service *service;
+    const Cancel *cancel;
+    int64_t backoff;
+    bool has_told; /* of the present trouble */
+
+    /* Made anew after each failure. */
+    Config config;
+    Params params;
+    Selector selector;
+    Queue *queue;
+} Listener;
+
+typedef struct Gathered {
+    json_t *messages, *keys;
+} Gathered;
+
+static bool open_queue(Listener *listener, Database *db, const char *config_id, Error *error) {
+    Params *params = &listener->params;
+    StoreOptions *store = &listener->selector.store;
+    int64_t now = service_now(listener->service);
+    LoadRequest request;
+    bool ok = config_load(db, config_id, &listener->config, error) &&
+              config_make_request(listener->service, db, &listener->config, now, params, &request, error) &&
+              (params->values[PARAM_SQS_QUEUE_URL] || FAIL(error, ERROR_CANCELLED, "The transfer has changed.")) &&
+              selector_init(&listener->selector, params, now, error) &&
+              selector_span_all_times(&listener->selector, params, error) &&
+              (!store->role_arn ||
+               project_external_id(db, listener->config.project, &params->arena, &store->external_id, error));
+    store->cancel = listener->cancel;
+    return ok && queue_open(store, params->values[PARAM_SQS_QUEUE_URL], &listener->queue, error);
+}
+
+static bool read_message(const Listener *listener, const json_t *message, json_t *wanted, Error *error) {
+    json_t *keys = json_object();
+    if (!announcement_read(tree_text(message, "Body"), listener->selector.store.bucket, keys))
+        event_log(
+            LOG_WARNING, "message_ignored",
+            json_pack("{ss ss*}", "transfer", config_name(&listener->config), "id", tree_text(message, "MessageId")));
+    bool ok = true;
+    FOR_EACH_MEMBER(member, keys) {
+        Object object = {.key = json_object_iter_key(member), .modified = INT64_MAX};
+        Selection selection;
+        if ((ok = ok && selector_judge(&listener->selector, &object, &selection, error)) && selection == SELECTED)
+            json_object_set_new(wanted, object.key, json_null());
+    }
+    json_decref(keys);
+    return ok;
+}
+
+static bool receive(Listener *listener, int64_t wait_seconds, Gathered *batch, Error *error) {
+    size_t known = json_array_size(batch->messages);
+    int64_t hidden = HIDDEN_SECONDS + params_count(&listener->params, PARAM_SQS_BATCH_SECONDS, 0);
+    bool ok = queue_receive(listener->queue, (int)MIN(wait_seconds, LONGEST_POLL_SECONDS), (int)hidden, batch->messages,
+                            error);
+    for (size_t i = known; ok && i < json_array_size(batch->messages); i++)
+        ok = read_message(listener, json_array_get(batch->messages, i), batch->keys, error);
+    return ok && (json_array_size(batch->messages) > known || cancel_sleep(listener->cancel, SHORT_POLL_PAUSE, error));
+}
+
+static bool gather(Listener *listener, Gathered *batch, Error *error) {
+    bool ok = receive(listener, LONGEST_POLL_SECONDS, batch, error);
+    int64_t end = clock_steady() + params_count(&listener->params, PARAM_SQS_BATCH_SECONDS, 0) * MICROS_PER_SECOND;
+    for (int64_t left; ok && json_object_size(batch->keys) && (left = end - clock_steady()) > 0 &&
+                       MAX(json_object_size(batch->keys), json_array_size(batch->messages)) < MOST_KEYS;)
+        ok = receive(listener, left / MICROS_PER_SECOND, batch, error);
+    return ok;
+}
+
+/* With a failure, the run ends at once: that is how the transfer's users learn of it. */
+static bool add_run(Listener *listener, const json_t *keys, const Error *failure, Uuid *id, Error *error) {
+    Service *service = listener->service;
+    Database *db;
+    if (!service_connect(service, &db, error))
+        return false;
+    Arena arena = {0};
+    int64_t now = service_now(service);
+    NewRun run = {ORIGIN_EVENT, NULL, now, now, keys ? tree_dump(keys, &arena) : NULL};
+    bool ok = db_begin(db, error) && run_create(db, &listener->config, &run, now, id, error) &&
+              (!failure || run_end(service, db, id->text,
+                                   &(Ending){RUN_FAILED, failure, failure->message, true, .is_public = true}, error));
+    ok = db_end(db, ok, error);
+    service_disconnect(service, db);
+    arena_free(&arena);
+    service_wake(service);
+    return ok;
+}
+
+static bool await_run(Listener *listener, const char *id, bool *is_recorded, Error *error) {
+    enum { GONE, UNFINISHED, ENDED, RECORDED };
+    int64_t standing = UNFINISHED;
+    bool ok = true;
+    for (uint64_t seen = 0; ok && standing == UNFINISHED;) {
+        service_wait(listener->service, &seen);
+        Database *db = NULL;
+        ok = cancel_check(listener->cancel, error) && service_connect(listener->service, &db, error) &&
+             DB_INTEGER(db, &standing, error,
+                        "SELECT CASE WHEN end_time IS NULL THEN ? ELSE ? + is_recorded END FROM runs WHERE id = ?",
+                        INTEGER(UNFINISHED), INTEGER(ENDED), TEXT(id));
+        service_disconnect(listener->service, db);
+    }
+    *is_recorded = standing == RECORDED;
+    return ok;
+}
+
+static bool back_off(Listener *listener, Error *error) {
+    listener->backoff = MIN(MAX(listener->backoff * 2, FIRST_BACKOFF), LONGEST_BACKOFF);
+    return cancel_sleep(listener->cancel, listener->backoff, error);
+}
+
+static bool take_batch(Listener *listener, Error *error) {
+    Gathered batch = {json_array(), json_object()};
+    bool is_recorded = true;
+    Uuid id;
+    bool ok = gather(listener, &batch, error) &&
+              (!json_object_size(batch.keys) || (add_run(listener, batch.keys, NULL, &id, error) &&
+                                                 await_run(listener, id.text, &is_recorded, error))) &&
+              (is_recorded ? queue_delete(listener->queue, batch.messages, error) : back_off(listener, error));
+    if (ok && is_recorded && json_array_size(batch.messages)) {
+        listener->backoff = 0;
+        listener->has_told = false;
+    }
+    json_decref(batch.messages);
+    json_decref(batch.keys);
+    return ok;
+}
+
+static void tell(Listener *listener, const char *config_id, const Error *failure) {
+    Error ignored; /* the next failure tries again */
+    Uuid id;
+    if (failure->class == ERROR_CANCELLED || cancel_requested(listener->cancel))
+        return;
+    event_log_error("queue_failed", json_pack("{ss}", "transfer", config_id), failure);
+    listener->has_told =
+        listener->has_told || (config_name(&listener->config) && add_run(listener, NULL, failure, &id, &ignored));
+}
+
+void listener_run(Service *service, const char *config_id, const Cancel *cancel) {
+    Listener listener = {.service = service, .cancel = cancel};
+    Error error;
+    do {
+        Database *db = NULL;
+        bool ok = service_connect(service, &db, &error) && open_queue(&listener, db, config_id, &error);
+        service_disconnect(service, db);
+        while (ok)
+            ok = take_batch(&listener, &error);
+        tell(&listener, config_id, &error);
+        queue_close(listener.queue);
+        selector_free(&listener.selector);
+        params_free(&listener.params);
+        config_free(&listener.config);
+        listener = (Listener){service, cancel, listener.backoff, .has_told = listener.has_told};
+    } while (back_off(&listener, &error));
+}
