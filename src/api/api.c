@@ -94,9 +94,9 @@ static void log_call(Call *call, int64_t elapsed, const Error *error) {
     json_t *fields = json_pack("{so so si sf ss*}", "method", tree_string(request->method), "path", tree_string(path),
                                "status", status, "seconds", (double)elapsed / 1e6, "user", call->caller.user);
     if (status >= 500 && error)
-        event_log_error("request", fields, error);
+        json_log_error("request", fields, error);
     else
-        event_log(LOG_INFO, "request", fields);
+        json_log(LOG_INFO, "request", fields);
 }
 
 void api_answer(Service *service, const Request *request, Reply *reply) {

@@ -6,7 +6,7 @@
 
 #include "base/attributes.h"
 
-#define LEAST_MEMORY_LIMIT UINT64_C(256000000)
+#define MIN_MEMORY_LIMIT UINT64_C(256000000)
 
 /* Either may be 0, for no limit. */
 void resources_limit(size_t threads, uint64_t memory);

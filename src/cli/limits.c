@@ -4,7 +4,7 @@
 
 #include "base/resources.h"
 
-#define MOST_THREADS 1024
+#define MAX_THREADS 1024
 #define LARGEST_SIZE 0x1p60
 
 bool limits_parse_size(const char *text, uint64_t *size) {
@@ -29,9 +29,9 @@ bool limits_from_flags(const Invocation *invocation, Error *error) {
     int64_t threads = 0;
     uint64_t memory = 0;
     if (invocation->flags[FLAG_THREADS] &&
-        !(invocation_count(invocation, FLAG_THREADS, &threads, error) && threads >= 1 && threads <= MOST_THREADS))
-        return FAIL(error, ERROR_USAGE, "--threads is a number from 1 to %d.", MOST_THREADS);
-    if (size && !(limits_parse_size(size, &memory) && memory >= LEAST_MEMORY_LIMIT))
+        !(invocation_count(invocation, FLAG_THREADS, &threads, error) && threads >= 1 && threads <= MAX_THREADS))
+        return FAIL(error, ERROR_USAGE, "--threads is a number from 1 to %d.", MAX_THREADS);
+    if (size && !(limits_parse_size(size, &memory) && memory >= MIN_MEMORY_LIMIT))
         return FAIL(error, ERROR_USAGE, "--memory_limit is a size from 256MB, such as 512MB or 2GiB, not \"%s\".",
                     size);
     resources_limit((size_t)threads, memory);

@@ -65,7 +65,7 @@ bool request_read_schema_files(Params *params, Error *error) {
 static bool fill_request(Invocation *invocation, const char *source, const char *table, LoadRequest *request,
                          Error *error) {
     *request = (LoadRequest){
-        .params = &invocation->params, .run_time = clock_now(), .limits = USUAL_LIMITS, .log = &CONSOLE_LOG};
+        .params = &invocation->params, .run_time = clock_now(), .limits = DEFAULT_LIMITS, .log = &CONSOLE_LOG};
     request->progress = arena_alloc(&invocation->arena, sizeof(Progress));
     const char *run_time = invocation->flags[FLAG_RUN_TIME];
     if (run_time && !time_parse(text_of(run_time), &request->run_time))

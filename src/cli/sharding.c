@@ -7,7 +7,7 @@
 
 bool request_from_task(Invocation *invocation, LoadRequest *request, Error *error) {
     const char *task = invocation->flags[FLAG_TASK];
-    *request = (LoadRequest){.limits = USUAL_LIMITS, .log = &CONSOLE_LOG};
+    *request = (LoadRequest){.limits = DEFAULT_LIMITS, .log = &CONSOLE_LOG};
     request->progress = arena_alloc(&invocation->arena, sizeof(Progress));
     return (!invocation->word_count ||
             invocation_misused(invocation, error, "--task names the source and the table.")) &&

@@ -19,7 +19,7 @@ bool subject_request(Invocation *invocation, LoadRequest *request, size_t *most_
                   invocation->command->name);
         return ADVISE(error, "To work on this machine, give an empty --api=");
     }
-    int64_t count = USUAL_LISTED;
+    int64_t count = DEFAULT_LISTED;
     bool is_table_alone = invocation->word_count == 1 && !word_is_source(invocation->words[0]);
     if (!invocation_count(invocation, FLAG_MAX_ROWS, &count, error) ||
         !(is_table_alone ? request_from_table : request_from_words)(invocation, request, error))
@@ -100,7 +100,7 @@ static void print_would(const json_t *report) {
     report_print_line(tree_text(report, "message"));
 }
 
-bool print_rehearsal(const Invocation *invocation, const json_t *report, Error *error) {
+bool print_dry_run(const Invocation *invocation, const json_t *report, Error *error) {
     return report_print(invocation, report, "rejects", REJECT_COLUMNS, print_would, error) &&
            (!json_array_size(json_object_get(report, "failures")) ||
             FAIL(error, ERROR_REPORTED, "Some objects would fail."));

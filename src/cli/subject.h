@@ -26,4 +26,4 @@ uint64_t report_count(const json_t *report, const char *path);
 void report_print_line(const char *text);
 
 /* Prints a dry run's report, and fails if the load would. */
-MUST_CHECK bool print_rehearsal(const Invocation *invocation, const json_t *report, Error *error);
+MUST_CHECK bool print_dry_run(const Invocation *invocation, const json_t *report, Error *error);

@@ -5,7 +5,7 @@
 
 typedef enum JsonFault {
     JSON_FINE,
-    JSON_UNFINISHED, /* the text ends too early: more of it may mend that */
+    JSON_UNFINISHED, /* the text ends too early: more of it may repair that */
     JSON_SYNTAX,
     JSON_BAD_ESCAPE,
     JSON_CONTROL_CHARACTER,

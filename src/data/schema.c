@@ -100,7 +100,7 @@ void schema_retype(Schema *schema, size_t index, const Field *like) {
     Field retyped = copy_field(like, &schema->arena);
     retyped.name = schema->fields[index].name;
     retyped.source = schema->fields[index].source;
-    retyped.habits |= schema->fields[index].habits;
+    retyped.styles |= schema->fields[index].styles;
     schema->fields[index] = retyped;
 }
 

@@ -29,18 +29,18 @@ typedef enum Spread {
 
 /* What values have proved of how they are written. Both of a pair may have been seen. */
 enum {
-    HABIT_POINT = 1, /* the decimal mark */
-    HABIT_COMMA = 2,
-    HABIT_DAY_FIRST = 4,
-    HABIT_MONTH_FIRST = 8,
-    HABIT_GROUPING = 16,     /* the one of point and comma that is not the decimal mark groups digits */
-    HABIT_DOTTED_DATES = 32, /* what stood between day and month when their order was proved */
-    HABIT_OTHER_DATES = 64,
-    HABITS_NUMBER = HABIT_POINT | HABIT_COMMA,
-    HABITS_DATE = HABIT_DAY_FIRST | HABIT_MONTH_FIRST,
+    STYLE_POINT = 1, /* the decimal mark */
+    STYLE_COMMA = 2,
+    STYLE_DAY_FIRST = 4,
+    STYLE_MONTH_FIRST = 8,
+    STYLE_GROUPING = 16,     /* the one of point and comma that is not the decimal mark groups digits */
+    STYLE_DOTTED_DATES = 32, /* what stood between day and month when their order was proved */
+    STYLE_OTHER_DATES = 64,
+    STYLES_NUMBER = STYLE_POINT | STYLE_COMMA,
+    STYLES_DATE = STYLE_DAY_FIRST | STYLE_MONTH_FIRST,
 };
 
-typedef uint8_t Habits;
+typedef uint8_t ValueStyles;
 
 /* What sets a column of a table that someone else made apart from one of dray's. All zero in dray's own. */
 typedef struct Native {
@@ -57,7 +57,7 @@ typedef struct Field {
     Type type;
     FieldOrigin origin;
     Spread spread;
-    Habits habits;
+    ValueStyles styles;
     bool required;
     int precision, scale;    /* of a NUMERIC or BIGNUMERIC; a precision of 0 means the type's own limits */
     int64_t least, greatest; /* of an INT64 that may not hold all that its type can; both 0 otherwise */
@@ -118,7 +118,7 @@ bool schema_is_unnamed(const Schema *schema);
 /* Appends a deep copy, and returns it. Pointers to the other fields may go stale. */
 Field *schema_add(Schema *schema, const Field *field);
 
-/* Gives fields[index] the type, origin and mode of `like`, and keeps its names and habits. */
+/* Gives fields[index] the type, origin and mode of `like`, and keeps its names and styles. */
 void schema_retype(Schema *schema, size_t index, const Field *like);
 
 /* Replaces `to` with a deep copy of `from`. */

@@ -23,8 +23,8 @@ static json_t *fields_to_json(const Field *fields, size_t count, SchemaDetail de
             json_object_set_new(object, "fields", fields_to_json(value->children, value->child_count, detail));
         if (detail == SCHEMA_STORED && value->origin != FIELD_DECLARED)
             json_object_set_new(object, "origin", json_string(ORIGIN_NAMES[value->origin]));
-        if (detail == SCHEMA_STORED && field->habits)
-            json_object_set_new(object, "habits", json_integer(field->habits));
+        if (detail == SCHEMA_STORED && field->styles)
+            json_object_set_new(object, "habits", json_integer(field->styles));
         if (detail == SCHEMA_STORED && field->source)
             json_object_set_new(object, "source", json_string(field->source));
         json_array_append_new(array, object);

@@ -170,7 +170,7 @@ static bool parse_json_field(Parser *parser, const json_t *object, Field *field,
     for (size_t i = 0; i < field->child_count; i++)
         if (!parse_json_field(parser, json_array_get(children, i), &field->children[i], depth + 1, error))
             return false;
-    field->habits = (Habits)member_integer(object, "habits");
+    field->styles = (ValueStyles)member_integer(object, "habits");
     for (; inner_lists > 0; inner_lists--)
         wrap_in_list(field, arena);
     return apply_mode(member_string(object, "mode"), field, arena, error);

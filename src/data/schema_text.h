@@ -9,7 +9,7 @@
 
 typedef enum SchemaDetail {
     SCHEMA_PUBLIC, /* what BigQuery would show */
-    SCHEMA_STORED, /* also what dray must remember: each field's origin, habits and spelling in files */
+    SCHEMA_STORED, /* also what dray must remember: each field's origin, styles and spelling in files */
 } SchemaDetail;
 
 extern const char *const ORIGIN_NAMES[FIELD_UNTYPED + 1];

@@ -17,11 +17,11 @@ typedef enum Doubt {
 #define MAX_READING_SIZE 96
 
 /* Without doubt there is one reading. With it, the first is that of a decimal point or of the day first, and the second
- * that of the other habit. */
+ * that of the other style. */
 typedef struct Spelling {
     Doubt doubt;
-    Habits shows; /* what this value alone proves of its writer or, in DOUBT_LIST, would if it were a number */
-    Habits style; /* of a date: which mark it has */
+    ValueStyles shows; /* what this value alone proves of its writer or, in DOUBT_LIST, would if it were a number */
+    ValueStyles style; /* of a date: which mark it has */
     char readings[2][MAX_READING_SIZE];
 } Spelling;
 

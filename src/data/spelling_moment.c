@@ -155,14 +155,14 @@ bool spelling_of_moment(Text text, Spelling *spelling) {
         return false;
     bool by_day = spell(&date, date.second, date.first, time, spelling->readings[0]);
     bool by_month = date.is_order_open && spell(&date, date.first, date.second, time, spelling->readings[by_day]);
-    spelling->style = date.is_dotted ? HABIT_DOTTED_DATES : HABIT_OTHER_DATES;
+    spelling->style = date.is_dotted ? STYLE_DOTTED_DATES : STYLE_OTHER_DATES;
     if (date.has_short_year) {
         spelling->doubt = DOUBT_CENTURY;
         memcpy(spelling->readings[1], spelling->readings[0], MAX_READING_SIZE);
     } else if (by_day && by_month) {
         spelling->doubt = date.first == date.second ? DOUBT_NONE : DOUBT_ORDER;
     } else if (date.is_order_open) {
-        spelling->shows = spelling->style | (by_day ? HABIT_DAY_FIRST : HABIT_MONTH_FIRST);
+        spelling->shows = spelling->style | (by_day ? STYLE_DAY_FIRST : STYLE_MONTH_FIRST);
     }
     return by_day || by_month;
 }

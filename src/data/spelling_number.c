@@ -83,15 +83,15 @@ bool spelling_of_number(Text text, bool is_declared, Spelling *spelling) {
     bool may_be_address = by_comma && comma.groups == 4 && !comma.has_fraction && *comma.group_mark == '.';
     if ((!by_point && !by_comma) || (may_be_address && !is_declared))
         return false;
-    spelling->shows = by_point == by_comma ? 0 : by_point ? HABIT_POINT : HABIT_COMMA;
+    spelling->shows = by_point == by_comma ? 0 : by_point ? STYLE_POINT : STYLE_COMMA;
     const char *mark = by_point ? point.group_mark : comma.group_mark;
-    spelling->shows |= spelling->shows && mark && (*mark == ',' || *mark == '.') ? HABIT_GROUPING : 0;
+    spelling->shows |= spelling->shows && mark && (*mark == ',' || *mark == '.') ? STYLE_GROUPING : 0;
     spelling->style = 0;
     spelling->doubt = DOUBT_NONE;
     if (by_point && by_comma && point.has_fraction != comma.has_fraction)
         spelling->doubt = point.has_fraction ? DOUBT_POINT : DOUBT_COMMA;
     else if ((by_point && by_comma && point.group_mark == GROUP_MARKS[0]) ||
-             ((spelling->shows & HABIT_GROUPING) && !(by_point ? point : comma).has_fraction && !is_negative &&
+             ((spelling->shows & STYLE_GROUPING) && !(by_point ? point : comma).has_fraction && !is_negative &&
               text.size % 4 == 3))
         spelling->doubt = DOUBT_LIST;
     return true;

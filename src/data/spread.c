@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define LEAST_VALUES 500
+#define MIN_VALUES 500
 
 static Text value_bytes(const Column *column, size_t index) {
     size_t width = column_value_width(column->field->type);
@@ -29,7 +29,7 @@ Spread column_spread(const Column *column) {
     }
     size_t distinct_count = distinct.count;
     text_map_free(&distinct);
-    if (values < LEAST_VALUES || values < column->length / 2 || runs < values / 8 || long_fractions)
+    if (values < MIN_VALUES || values < column->length / 2 || runs < values / 8 || long_fractions)
         return SPREAD_UNKNOWN;
     if (!type_is_stored_as_bytes(type))
         return SPREAD_VARIED;

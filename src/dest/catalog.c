@@ -6,7 +6,7 @@
 #include "dest/sql/sql.h"
 
 /* More than a table holds, and less than a warehouse refuses in LIMIT and OFFSET. */
-#define MOST_ROWS (INT64_C(1) << 60)
+#define MAX_ROWS (INT64_C(1) << 60)
 
 #define IS_THE_DATASET(column) FOLDED(column) " = " FOLDED("%L")
 
@@ -193,7 +193,7 @@ bool catalog_read_rows(Destination *destination, const TableState *table, const 
     append_source(table, range->partition_time, &sql);
     append_order(destination, table, &sql);
     int64_t greatest = destination->driver->dialect->greatest_limit;
-    greatest = greatest ? greatest : MOST_ROWS;
+    greatest = greatest ? greatest : MAX_ROWS;
     sql_append(&sql, " LIMIT %I OFFSET %I", MIN(range->count, greatest), MIN(range->start, greatest));
     RowSink renamed = renaming_sink(&(Renaming){sink, range->columns->fields});
     bool ok = sql_read(destination, &renamed, error, "%S", buffer_string(&sql));

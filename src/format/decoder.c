@@ -38,7 +38,7 @@ struct Decoder {
     Target target;
     Content object;
     Expansion expansions[MAX_LAYERS];
-    TextTeam *team; /* if the object is text */
+    ParallelText *parallel; /* if the object is text */
 
     pthread_mutex_t lock; /* threads take turns at an archive */
     struct {
@@ -52,7 +52,7 @@ static bool decompress(Content *content, Error *error) {
     for (int layers = 0;; layers++) {
         if (!stream_peek(&content->stream, &content->head, error))
             return false;
-        const Codec *codec = layers < MAX_COMPRESSION_LAYERS ? codec_recognise(content->head) : NULL;
+        const Codec *codec = layers < MAX_COMPRESSION_LAYERS ? codec_detect(content->head) : NULL;
         if (!codec)
             return true;
         content->stream = decompress_open(content->stream, codec, content->job.name);
@@ -110,7 +110,7 @@ static void close_content(Content *content) {
 bool decoder_open(const DecodeJob *job, Stream *source, Decoder **decoder, Error *error) {
     Decoder *opened = NEW(Decoder);
     opened->target = *job->target;
-    opened->target.position_count = constants_position_count(job);
+    opened->target.position_count = hive_position_count(job);
     for (size_t i = 0; i < MAX_LAYERS; i++)
         opened->expansions[i] = (Expansion){.name = job->name, .object_size = job->size};
     opened->object = (Content){.job = *job, .expansion = opened->expansions, .stream = source, .head = text_of("")};
@@ -120,7 +120,7 @@ bool decoder_open(const DecodeJob *job, Stream *source, Decoder **decoder, Error
         decoder_close(opened);
         return false;
     }
-    opened->team = opened->object.text ? text_team_new(opened->object.text) : NULL;
+    opened->parallel = opened->object.text ? parallel_text_new(opened->object.text) : NULL;
     *decoder = opened;
     return true;
 }
@@ -165,8 +165,8 @@ static bool next_of_archive(Decoder *decoder, Batch *batch, Error *error) {
 bool decoder_next(Decoder *decoder, Batch *batch, bool *ended, Error *error) {
     if (decoder->object.typed)
         return typed_decoder_next(decoder->object.typed, batch, ended, error);
-    if (decoder->team)
-        return text_team_next(decoder->team, batch, ended, error);
+    if (decoder->parallel)
+        return parallel_text_next(decoder->parallel, batch, ended, error);
     pthread_mutex_lock(&decoder->lock);
     Error *failure = &decoder->locked.failure;
     bool ok = failure->class == ERROR_NONE;
@@ -184,7 +184,7 @@ bool decoder_next(Decoder *decoder, Batch *batch, bool *ended, Error *error) {
 void decoder_close(Decoder *decoder) {
     if (!decoder)
         return;
-    text_team_free(decoder->team);
+    parallel_text_free(decoder->parallel);
     close_entry(&decoder->locked.entry);
     close_content(&decoder->object);
     pthread_mutex_destroy(&decoder->lock);

@@ -25,23 +25,24 @@ typedef struct Constant {
     const char *value; /* NULL for null */
 } Constant;
 
-typedef struct Constants {
+typedef struct HiveValues {
     const Constant *items;
     size_t count;
-} Constants;
+} HiveValues;
 
 /* Everything is borrowed until the decoder closes. */
 typedef struct DecodeJob {
     const char *name; /* the object's URI */
     const FormatOptions *options;
     const Target *target;
-    Findings *findings;
+    Observations *observations;
     uint64_t bad_records_allowed; /* one more fails the object */
     bool (*reject)(void *context, const Reject *reject, Error *error);
     void *context;
     Ranges *ranges; /* the object's bytes once more; NULL where it is better to keep those of the stream */
-    Constants constants;
-    HabitList known_habits; /* from an earlier reading of the whole object, for the columns that the target had then */
+    HiveValues hive_values;
+    ValueStyleList
+        known_styles;       /* from an earlier reading of the whole object, for the columns that the target had then */
     bool wants_only_schema; /* a format that has one need give no rows */
     uint64_t size;          /* the object's, which bounds what it may decompress to */
     size_t window_size;     /* 0, unless a test wants the window's edge to fall inside short text */

@@ -21,10 +21,10 @@ typedef enum ColumnMatch { MATCH_UNSET, MATCH_POSITION, MATCH_NAME } ColumnMatch
 #define ROWS_UNSET (-1)
 
 /* How the rows of delimited text are written, where that is known from an earlier reading. */
-typedef struct RowHabits {
+typedef struct RowStyles {
     bool are_known, skips_spaces;
     size_t blank_cells;
-} RowHabits;
+} RowStyles;
 
 typedef struct FormatOptions {
     FileFormat format;
@@ -37,10 +37,10 @@ typedef struct FormatOptions {
     char quote, escape;    /* NUL for none */
     int64_t skip_leading_rows;
     bool allow_quoted_newlines, allow_jagged_rows, keep_empty_strings;
-    bool needs_sure_header;  /* a lone row is none unless it names the target's columns; see also the findings */
+    bool needs_sure_header;  /* a lone row is none unless it names the target's columns; see also the observations */
     const char *null_marker; /* NULL for none */
-    ColumnMatch column_match;
-    RowHabits known_habits;
+    ColumnMatch matcher;
+    RowStyles known_styles;
 
     const char *json_records_path; /* NULL for none */
 } FormatOptions;

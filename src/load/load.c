@@ -68,18 +68,18 @@ static bool start_plan(LoadRun *run, Plan *plan, LoadReport *report, Error *erro
 
 /* Sets *is_stale if the plan must be made anew. */
 static bool follow_plan(LoadRun *run, Plan *plan, LoadReport *report, bool *is_stale, Error *error) {
-    uint64_t failures_before = journal_failure_count(&run->journal);
+    uint64_t failures_before = stats_failure_count(&run->stats);
     Step step = run->settings.is_one_commit && failures_before ? STEP_HELD_BACK : STEP_DONE;
     while (step == STEP_DONE && !plan_is_exhausted(plan))
         if (!commit_next(run, plan, &step, error))
             return false;
     if (step == STEP_HELD_BACK)
-        report->held_back = plan->files - (journal_failure_count(&run->journal) - failures_before);
+        report->held_back = plan->files - (stats_failure_count(&run->stats) - failures_before);
     *is_stale = step == STEP_REPLAN;
     return true;
 }
 
-static bool load_inventory(LoadRun *run, LoadReport *report, Error *error) {
+static bool load_listing(LoadRun *run, LoadReport *report, Error *error) {
     Plan plan = {0};
     bool ok = true;
     for (bool is_stale = true; ok && is_stale;)
@@ -109,8 +109,8 @@ static bool list_and_open(LoadRun *run, Error *error) {
 
 static bool load_until_current(LoadRun *run, LoadReport *report, Error *error) {
     for (int listings = 1;;) {
-        bool ok = load_inventory(run, report, error);
-        if (!(ok ? run->journal.failures[FILE_GONE] && ++listings <= MAX_LISTINGS
+        bool ok = load_listing(run, report, error);
+        if (!(ok ? run->stats.failures[FILE_GONE] && ++listings <= MAX_LISTINGS
                  : session_await_turn(&run->session, error)))
             return ok;
         if (!source_list(&run->source, error))

@@ -15,10 +15,10 @@ typedef struct LoadLimits {
     size_t group_files;
 } LoadLimits;
 
-#define USUAL_LIMITS ((LoadLimits){10000000, UINT64_C(15) << 40, GIB, 100000})
+#define DEFAULT_LIMITS ((LoadLimits){10000000, UINT64_C(15) << 40, GIB, 100000})
 
 /* How many objects or records of one kind a report names, unless it is asked for more. */
-#define USUAL_LISTED 100
+#define DEFAULT_LISTED 100
 
 /* Everything is borrowed for the call. */
 typedef struct LoadRequest {

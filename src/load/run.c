@@ -13,7 +13,7 @@ void run_init(LoadRun *run, const LoadRequest *request) {
 void run_close(LoadRun *run) {
     session_close(&run->session);
     source_close(&run->source);
-    journal_free(&run->journal);
+    stats_free(&run->stats);
     settings_free(&run->settings);
 }
 
@@ -24,13 +24,13 @@ static bool check_request(const LoadRun *run, Error *error) {
         return FAIL_PARAMETER(error, PARAM_LINEAGE,
                               "A $ partition needs lineage, which holds each row's _PARTITIONTIME.");
     if (run->settings.disposition == WRITE_TRUNCATE &&
-        !periods_check_apart(run->request->params, run->request->run_time, error))
+        !lookback_check_apart(run->request->params, run->request->run_time, error))
         return false;
     const char *url = run->request->destination_url;
     return destination_check_name(url, run->session.address.name, error) &&
            destination_check_columns(url, &run->settings.schema, error) &&
            destination_check_columns(url, &run->settings.column_types, error) &&
-           (!run->settings.schema.count || run->settings.evolution > EVOLUTION_NONE ||
+           (!run->settings.schema.count || run->settings.evolution_mode > EVOLUTION_NONE ||
             settings_check_merge_keys(&run->settings, &run->settings.schema, error));
 }
 
@@ -43,7 +43,7 @@ bool run_prepare(LoadRun *run, Error *error) {
 }
 
 void run_start_plan(LoadRun *run, const Plan *plan, LoadReport *counts) {
-    const Tally *committed = &run->journal.committed;
+    const Tally *committed = &run->stats.committed;
     counts->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
     counts->skipped = plan->skipped;
     counts->held_back = 0;
@@ -61,14 +61,14 @@ static bool is_own_period(const LoadRun *run) {
 }
 
 void run_log_if_nothing_new(const LoadRun *run) {
-    if (!is_own_period(run) || run->journal.committed.files || journal_failure_count(&run->journal))
+    if (!is_own_period(run) || run->stats.committed.files || stats_failure_count(&run->stats))
         return;
     char *message =
         string_printf("No new files found matching URI %s%s", run->source.selector.root, run->source.selector.pattern);
     Buffer hint = {0};
-    if (!run->source.inventory.counts[SELECTED] && !run->source.inventory.counts[LEFT_TO_SIBLING] &&
+    if (!run->source.listing.counts[SELECTED] && !run->source.listing.counts[LEFT_TO_SIBLING] &&
         !run->request->announced)
-        inventory_explain(&run->source.inventory, &run->source.selector, &hint);
+        source_listing_explain(&run->source.listing, &run->source.selector, &hint);
     log_with_remedy(run->request->log, hint.size ? LOG_WARNING : LOG_INFO, message, buffer_string(&hint));
     buffer_free(&hint);
     free(message);
@@ -77,7 +77,7 @@ void run_log_if_nothing_new(const LoadRun *run) {
 /* Periods that share a prefix list the same objects, of which those that an earlier one left out are counted already.
  */
 static void count_left_out(const LoadRun *run, bool is_listed_again, LoadReport *report) {
-    const uint64_t *listed = run->source.inventory.counts;
+    const uint64_t *listed = run->source.listing.counts;
     if (is_listed_again)
         report->filtered_out -= MIN(report->filtered_out, listed[SELECTED] + listed[LEFT_AS_MARKER]);
     else
@@ -86,16 +86,16 @@ static void count_left_out(const LoadRun *run, bool is_listed_again, LoadReport 
     report->markers += listed[LEFT_AS_MARKER];
 }
 
-static void add_to_report(const Journal *journal, const LoadReport *period, LoadReport *report) {
-    report->files += journal->committed.files;
-    report->rows += journal->committed.rows;
-    report->bytes += journal->committed.bytes;
-    report->empty_files += journal->committed.empty_files;
-    report->bad_records += journal->committed.bad_records.count;
-    report->set_aside += journal->failures[FILE_SET_ASIDE];
-    report->archived += journal->failures[FILE_ARCHIVED];
-    report->unreadable += journal->failures[FILE_UNREADABLE];
-    report->changing += journal->failures[FILE_GONE];
+static void add_to_report(const RunStats *stats, const LoadReport *period, LoadReport *report) {
+    report->files += stats->committed.files;
+    report->rows += stats->committed.rows;
+    report->bytes += stats->committed.bytes;
+    report->empty_files += stats->committed.empty_files;
+    report->bad_records += stats->committed.bad_records.count;
+    report->set_aside += stats->failures[FILE_SET_ASIDE];
+    report->archived += stats->failures[FILE_ARCHIVED];
+    report->unreadable += stats->failures[FILE_UNREADABLE];
+    report->changing += stats->failures[FILE_GONE];
     report->deleted_sources += period->deleted_sources;
     report->removed_files += period->removed_files;
     report->already_loaded += period->already_loaded;
@@ -107,8 +107,8 @@ static void add_to_report(const Journal *journal, const LoadReport *period, Load
 
 static void add_period(const LoadRun *run, const LoadReport *period, bool is_listed_again, LoadReport *report) {
     count_left_out(run, is_listed_again, report);
-    add_to_report(&run->journal, period, report);
-    report->latest_modified = MAX(report->latest_modified, run->source.inventory.latest_modified);
+    add_to_report(&run->stats, period, report);
+    report->latest_modified = MAX(report->latest_modified, run->source.listing.latest_modified);
 }
 
 static void name_table(const LoadRun *run, LoadReport *report) {
@@ -118,13 +118,13 @@ static void name_table(const LoadRun *run, LoadReport *report) {
 }
 
 static void leave_period(LoadRun *run) {
-    run->earlier.files += run->journal.committed.files;
-    run->earlier.bytes += run->journal.committed.bytes;
+    run->earlier.files += run->stats.committed.files;
+    run->earlier.bytes += run->stats.committed.bytes;
     run->earlier.bad_records += run->bad_records;
     run->bad_records = 0;
-    run->journal.committed = (Tally){0};
-    journal_forget_failures(&run->journal);
-    inventory_free(&run->source.inventory);
+    run->stats.committed = (Tally){0};
+    stats_forget_failures(&run->stats);
+    source_listing_free(&run->source.listing);
 }
 
 static bool run_period(LoadRun *run, size_t index, PeriodWork *work, void *context, LoadReport *report, Error *error) {
@@ -135,13 +135,13 @@ static bool run_period(LoadRun *run, size_t index, PeriodWork *work, void *conte
     LoadReport period = {0};
     name_table(run, &period);
     bool ok = work(run, &period, context, error);
-    uint64_t files = run->journal.committed.files;
-    if (!is_own_period(run) && files && !run->journal.is_dry)
+    uint64_t files = run->stats.committed.files;
+    if (!is_own_period(run) && files && !run->stats.is_dry)
         log_printf(run->request->log, LOG_INFO, "Looking back, loaded %s file%s matching URI %s%s into %s.",
                    figure_count(files).text, plural(files), run->source.selector.root, run->source.selector.pattern,
                    period.table);
     add_period(run, &period, index > 0 && strcmp(prefix_before, run->source.selector.prefix) == 0, report);
-    journal_log(&run->journal, run->request->log, period.table, run->settings.disposition == WRITE_APPEND);
+    stats_log(&run->stats, run->request->log, period.table, run->settings.disposition == WRITE_APPEND);
     leave_period(run);
     return ok;
 }

@@ -23,8 +23,8 @@ bool session_init(TableSession *session, const LoadRequest *request, Error *erro
 }
 
 void session_close(TableSession *session) {
-    for (size_t lane = 0; lane < MOST_LANES; lane++)
-        destination_close(session_lane(session, lane));
+    for (size_t connection = 0; connection < MAX_LOAD_CONNECTIONS; connection++)
+        destination_close(session_connection(session, connection));
     free(session->store_identity.address);
     table_state_free(&session->table);
     table_address_free(&session->address);
@@ -70,8 +70,8 @@ bool session_open(TableSession *session, DestinationAccess access, Error *error)
     return open_once(session, access, &session->destination, error);
 }
 
-bool session_open_lane(TableSession *session, size_t lane, Error *error) {
-    return open_once(session, ACCESS_LOAD, &session->more_connections[lane - 1], error);
+bool session_open_connection(TableSession *session, size_t connection, Error *error) {
+    return open_once(session, ACCESS_LOAD, &session->more_connections[connection - 1], error);
 }
 
 bool session_read_table(TableSession *session, Error *error) {

@@ -8,7 +8,7 @@
 #include "load/source.h"
 
 /* How many commits of one session may be open at once. */
-#define MOST_LANES 4
+#define MAX_LOAD_CONNECTIONS 4
 
 /* Zeroed is none. Its owner may set the first two members, which it borrows, before session_init. */
 typedef struct TableSession {
@@ -18,7 +18,7 @@ typedef struct TableSession {
     Uuid id; /* of the run */
     char holder[80];
     Destination *destination;
-    Destination *more_connections[MOST_LANES - 1]; /* opened as lanes need them */
+    Destination *more_connections[MAX_LOAD_CONNECTIONS - 1]; /* opened as connections need them */
     bool may_write;
     int64_t conflicts;
     StoreIdentity store_identity;
@@ -39,10 +39,10 @@ MUST_CHECK bool session_enter_period(TableSession *session, int64_t time, Error 
 
 /* These do nothing if it is open. */
 MUST_CHECK bool session_open(TableSession *session, DestinationAccess access, Error *error);
-MUST_CHECK bool session_open_lane(TableSession *session, size_t lane, Error *error); /* from 1 */
+MUST_CHECK bool session_open_connection(TableSession *session, size_t connection, Error *error); /* from 1 */
 
-static inline Destination *session_lane(const TableSession *session, size_t lane) {
-    return lane ? session->more_connections[lane - 1] : session->destination;
+static inline Destination *session_connection(const TableSession *session, size_t connection) {
+    return connection ? session->more_connections[connection - 1] : session->destination;
 }
 
 /* Also finds under which names the ledger has the table's entries. */

@@ -9,14 +9,14 @@ bool source_select(Source *source, const LoadRequest *request, Error *error) {
     selector->store.cancel = request->cancel;
     selector->store.requests = &source->requests;
     selector->store.log = request->log;
-    return ok && periods_find(&source->periods, request->params, request->run_time, error);
+    return ok && lookback_find_periods(&source->periods, request->params, request->run_time, error);
 }
 
 void source_close(Source *source) {
     store_close(source->store);
-    inventory_free(&source->inventory);
+    source_listing_free(&source->listing);
     selector_free(&source->selector);
-    periods_free(&source->periods);
+    lookback_free(&source->periods);
 }
 
 bool source_enter_period(Source *source, size_t index, Error *error) {
@@ -36,7 +36,7 @@ bool source_list(Source *source, Error *error) {
     if (!source_open_store(source, error))
         return false;
     if (request->announced)
-        return inventory_take_keys(&source->inventory, source->store, &source->selector, *request->announced, error);
-    return inventory_take(&source->inventory, source->store, &source->selector, source->left_out, request->progress,
-                          error);
+        return source_listing_take_keys(&source->listing, source->store, &source->selector, *request->announced, error);
+    return source_listing_take(&source->listing, source->store, &source->selector, source->left_out, request->progress,
+                               error);
 }

@@ -13,7 +13,7 @@ typedef struct Source {
     LeftOutSink left_out;
     Store *store;              /* NULL until it is opened */
     _Atomic uint64_t requests; /* to the store */
-    Inventory inventory;
+    SourceListing listing;
 } Source;
 
 /* Reads the request, which it borrows, and opens nothing. The caller closes the source either way. */
@@ -27,5 +27,5 @@ MUST_CHECK bool source_span_all_times(Source *source, Error *error);
 /* Makes no request. */
 MUST_CHECK bool source_open_store(Source *source, Error *error);
 
-/* Replaces the inventory, as often as needed. It opens the store. */
+/* Replaces the listing, as often as needed. It opens the store. */
 MUST_CHECK bool source_list(Source *source, Error *error);

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "data/json_tree.h"
 
-void event_log(LogLevel level, const char *event, json_t *fields) {
+void json_log(LogLevel level, const char *event, json_t *fields) {
     static const char *const LEVELS[] = {[LOG_INFO] = "info", [LOG_WARNING] = "warning", [LOG_ERROR] = "error"};
     json_t *record = json_pack("{so ss ss}", "time", tree_time(clock_now()), "level", LEVELS[level], "event", event);
     json_object_update_new(record, fields);
@@ -15,11 +15,11 @@ void event_log(LogLevel level, const char *event, json_t *fields) {
     json_decref(record);
 }
 
-void event_log_error(const char *event, json_t *fields, const Error *error) {
+void json_log_error(const char *event, json_t *fields, const Error *error) {
     char *message = message_with_remedy(error->message, error->remedy);
     fields = fields ? fields : json_object();
     tree_set(fields, "message", tree_string(message));
-    event_log(LOG_ERROR, event, fields);
+    json_log(LOG_ERROR, event, fields);
     free(message);
 }
 

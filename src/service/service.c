@@ -96,7 +96,7 @@ bool service_connect(Service *service, Database **db, Error *error) {
 
 void service_disconnect(Service *service, Database *db) {
     pthread_mutex_lock(&service->lock);
-    bool is_kept = db && service->locked.idle_count < MOST_IDLE_CONNECTIONS;
+    bool is_kept = db && service->locked.idle_count < MAX_IDLE_CONNECTIONS;
     if (is_kept)
         service->locked.idle[service->locked.idle_count++] = db;
     pthread_mutex_unlock(&service->lock);

@@ -32,7 +32,7 @@ typedef struct ServiceOptions {
     struct Pubsub *pubsub;
 } ServiceOptions;
 
-#define USUAL_SERVICE_OPTIONS                                                                                          \
+#define DEFAULT_SERVICE_OPTIONS                                                                                        \
     ((ServiceOptions){.max_runs = 4,                                                                                   \
                       .max_attempts = 6,                                                                               \
                       .stall_seconds = 900,                                                                            \
@@ -58,7 +58,7 @@ typedef struct Metrics {
     _Atomic int64_t scheduled_until; /* the service's time when the scheduler last began a pass that it finished */
 } Metrics;
 
-#define MOST_IDLE_CONNECTIONS 4
+#define MAX_IDLE_CONNECTIONS 4
 
 typedef struct Service {
     ServiceOptions options;
@@ -73,7 +73,7 @@ typedef struct Service {
     pthread_cond_t woken;
     struct {
         uint64_t wakings;
-        Database *idle[MOST_IDLE_CONNECTIONS];
+        Database *idle[MAX_IDLE_CONNECTIONS];
         size_t idle_count;
     } locked;
 } Service;

@@ -85,7 +85,7 @@ static int64_t version_of(sqlite3 *database) {
 void home_open(Home *home) {
     forbid_sockets();
     const char *temporary = getenv("TMPDIR");
-    ServiceOptions options = USUAL_SERVICE_OPTIONS;
+    ServiceOptions options = DEFAULT_SERVICE_OPTIONS;
     Error error;
     options.home = home->folder = mkdtemp(arena_printf(&home->arena, "%s/dray-XXXXXX", temporary ? temporary : "/tmp"));
     REQUIRE(home->folder && service_open(&options, &home->service, &error));

@@ -21,8 +21,8 @@ typedef struct Reading {
     Text object;
     size_t window_size;
     Schema schema;
-    Findings findings;
-    HabitList habits;
+    Observations observations;
+    ValueStyleList styles;
     Buffer *out;
     Buffer rejects;
     bool was_cut;
@@ -123,22 +123,22 @@ static bool read_once(Reading *reading) {
     DecodeJob job = {"object",
                      &reading->settings->format,
                      &target,
-                     &reading->findings,
+                     &reading->observations,
                      .bad_records_allowed = UINT64_MAX,
                      .reject = note_reject,
                      .context = &reading->rejects,
-                     .known_habits = reading->habits,
+                     .known_styles = reading->styles,
                      .window_size = reading->window_size ? reading->window_size : ROOMY_WINDOW};
     bool ok = read_rows(reading, &job);
     target_free(&target);
     return ok;
 }
 
-static void adopt_findings(Reading *reading) {
-    Findings *findings = &reading->findings;
-    for (size_t i = 0, known = reading->schema.count; i < findings->new_columns.count; i++) {
-        Evidence evidence = findings_evidence(findings, known + i);
-        Field *field = schema_add(&reading->schema, &findings->new_columns.fields[i]);
+static void adopt_observations(Reading *reading) {
+    Observations *observations = &reading->observations;
+    for (size_t i = 0, known = reading->schema.count; i < observations->new_columns.count; i++) {
+        Evidence evidence = observations_evidence(observations, known + i);
+        Field *field = schema_add(&reading->schema, &observations->new_columns.fields[i]);
         if (evidence.typed) {
             schema_retype(&reading->schema, known + i, evidence.typed);
         } else if (evidence.has_value) {
@@ -148,21 +148,21 @@ static void adopt_findings(Reading *reading) {
             field->origin = FIELD_INFERRED;
         }
     }
-    reading->habits = findings->habits;
-    findings->habits = (HabitList){0};
-    findings_free(findings);
+    reading->styles = observations->styles;
+    observations->styles = (ValueStyleList){0};
+    observations_free(observations);
 }
 
 bool decode(const Settings *settings, Text object, size_t window_size, Buffer *transcript) {
     Reading reading = {settings, object, window_size, .out = transcript};
     schema_assign(&reading.schema, &settings->schema);
-    if (read_once(&reading) && reading.findings.needs_other_schema) {
-        adopt_findings(&reading);
+    if (read_once(&reading) && reading.observations.needs_other_schema) {
+        adopt_observations(&reading);
         buffer_clear(transcript);
         read_once(&reading);
     }
-    findings_free(&reading.findings);
-    free(reading.habits.items);
+    observations_free(&reading.observations);
+    free(reading.styles.items);
     schema_free(&reading.schema);
     return !reading.was_cut;
 }

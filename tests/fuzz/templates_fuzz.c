@@ -86,7 +86,7 @@ static void check_selector(const Params *params, int64_t run_time, const char *k
     Selection selection;
     Error error;
     if (selector_init(&selector, params, run_time, &error)) {
-        REQUIRE(selector_judge(&selector, &(Object){.key = key}, &selection, &error));
+        REQUIRE(selector_match(&selector, &(Object){.key = key}, &selection, &error));
         REQUIRE(selection != SELECTED || text_starts_with(text_of(key), selector.prefix));
     }
     selector_free(&selector);
@@ -95,12 +95,12 @@ static void check_selector(const Params *params, int64_t run_time, const char *k
 static void check_periods(const Params *params, int64_t run_time) {
     Periods periods = {0};
     Error error;
-    if (periods_find(&periods, params, run_time, &error)) {
+    if (lookback_find_periods(&periods, params, run_time, &error)) {
         REQUIRE(periods.count > 0 && periods.times[periods.count - 1] == run_time);
         for (size_t i = 1; i < periods.count; i++)
             REQUIRE(periods.times[i - 1] < periods.times[i]);
     }
-    periods_free(&periods);
+    lookback_free(&periods);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

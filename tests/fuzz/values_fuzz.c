@@ -7,7 +7,7 @@
 #include "data/spelling.h"
 #include "fuzz.h"
 
-static const ValueRules USUAL_RULES;
+static const ValueRules DEFAULT_RULES;
 
 /* Replaces `printed` with the value's text form. */
 static Parsed parse(const Field *field, Text text, const ValueRules *rules, Buffer *printed) {
@@ -45,7 +45,7 @@ static void check_type(Type type, Text text, const ValueRules *rules) {
     Buffer printed = {0}, again = {0};
     Parsed parsed = parse(&declared, text, rules, &printed);
     if (parsed != PARSED_NOT) {
-        REQUIRE(parse(&declared, buffer_text(&printed), &USUAL_RULES, &again) == PARSED_EXACT);
+        REQUIRE(parse(&declared, buffer_text(&printed), &DEFAULT_RULES, &again) == PARSED_EXACT);
         REQUIRE(are_same(buffer_text(&printed), buffer_text(&again)));
     }
     Parsed guessed = parse(&inferred, text, rules, &again);

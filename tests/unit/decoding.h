@@ -14,7 +14,7 @@
 #include "format/text/window.h"
 #include "values.h"
 
-#define USUAL_OPTIONS .quote = '"', .skip_leading_rows = ROWS_UNSET, .allow_quoted_newlines = true
+#define DEFAULT_OPTIONS .quote = '"', .skip_leading_rows = ROWS_UNSET, .allow_quoted_newlines = true
 
 typedef struct DecodeCase {
     const char *schema; /* NULL to infer one */
@@ -98,14 +98,14 @@ static inline bool decode_once(DecodeJob job, Stream *source, size_t batch_count
     return ok;
 }
 
-static inline void adopt_columns(Schema *schema, const Findings *findings, Buffer *out) {
+static inline void adopt_columns(Schema *schema, const Observations *observations, Buffer *out) {
     buffer_clear(out);
     buffer_append_char(out, '<');
-    for (size_t i = 0; i < findings->new_columns.count; i++) {
-        Evidence evidence = findings_evidence(findings, i);
+    for (size_t i = 0; i < observations->new_columns.count; i++) {
+        Evidence evidence = observations_evidence(observations, i);
         if (!evidence.seen)
             continue;
-        Field *field = schema_add(schema, &findings->new_columns.fields[i]);
+        Field *field = schema_add(schema, &observations->new_columns.fields[i]);
         if (evidence.has_value) {
             field->type = evidence_choose(evidence, evidence.has_bare ? TYPES_INFERABLE : ~TYPES_NUMBER);
             field->origin = FIELD_INFERRED;
@@ -117,23 +117,23 @@ static inline void adopt_columns(Schema *schema, const Findings *findings, Buffe
 
 /* Without a schema, a first reading finds the columns and a second fills them. */
 static inline Buffer decode_into(const DecodeCase *how, Text bytes, size_t read_size, size_t batch_count) {
-    static const FormatOptions USUAL = {USUAL_OPTIONS};
+    static const FormatOptions USUAL = {DEFAULT_OPTIONS};
     Buffer out = {0};
     Schema schema = {0};
     Error error;
     assert_true(!how->schema || schema_parse(how->schema, &schema, &error));
     for (bool surveying = !how->schema, again = true; again; surveying = false) {
         Target target;
-        Findings findings = {0};
+        Observations observations = {0};
         target_init(&target, &schema);
         target.is_declared = how->schema != NULL;
         target.accepts_new_columns = surveying;
         DecodeJob job = {
-            "o", how->options ? how->options : &USUAL, &target, &findings, UINT64_MAX, .reject = note_reject};
+            "o", how->options ? how->options : &USUAL, &target, &observations, UINT64_MAX, .reject = note_reject};
         again = decode_once(job, memory_stream(bytes, read_size), batch_count, &out) && surveying;
         if (again)
-            adopt_columns(&schema, &findings, &out);
-        findings_free(&findings);
+            adopt_columns(&schema, &observations, &out);
+        observations_free(&observations);
         target_free(&target);
     }
     schema_free(&schema);

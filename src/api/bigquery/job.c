@@ -6,9 +6,9 @@
 
 #define ROWS_PER_MARK 256
 #define KEPT_FOR MICROS_PER_HOUR
-#define MOST_JOBS 100
-#define MOST_DISK GIB
-#define MOST_MEMORY (8 * MIB)
+#define MAX_JOBS 100
+#define MAX_DISK GIB
+#define MAX_MEMORY (8 * MIB)
 
 static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
 static Job *newest;
@@ -126,7 +126,7 @@ static void evict(int64_t now) {
         disk += job->size;
         memory += memory_of(job);
         count++;
-        bool has_room = count == 1 || (count <= MOST_JOBS && disk <= MOST_DISK && memory <= MOST_MEMORY);
+        bool has_room = count == 1 || (count <= MAX_JOBS && disk <= MAX_DISK && memory <= MAX_MEMORY);
         if (has_room && now - job->end_time < KEPT_FOR) {
             link = &job->older;
         } else {

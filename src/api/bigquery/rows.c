@@ -8,8 +8,8 @@
 #include "data/moment.h"
 #include "data/number.h"
 
-#define MOST_PAGE_ROWS 100000
-#define MOST_PAGE_BYTES (8 * MIB)
+#define MAX_PAGE_ROWS 100000
+#define MAX_PAGE_BYTES (8 * MIB)
 
 /* BigQuery has no list of lists. */
 static Type shown_type(const Field *field) {
@@ -170,17 +170,17 @@ static bool read_form(const Call *call, TimestampForm *form, Error *error) {
 
 /* A page's token is the index of its first row. */
 bool page_begin(Call *call, Schema *columns, RowPage *page, Error *error) {
-    *page = (RowPage){.out = call_begin_list(call, "rows"), .columns = columns, .most = MOST_PAGE_ROWS};
+    *page = (RowPage){.out = call_begin_list(call, "rows"), .columns = columns, .most = MAX_PAGE_ROWS};
     bool ok = call_count(call, "startIndex", &page->start, error) &&
               call_count(call, "pageToken", &page->start, error) &&
               call_count(call, "maxResults", &page->most, error) &&
               call_body_count(call, "maxResults", &page->most, error) && read_form(call, &page->form, error);
-    page->most = MIN(page->most, MOST_PAGE_ROWS);
+    page->most = MIN(page->most, MAX_PAGE_ROWS);
     return ok;
 }
 
 bool page_is_full(const RowPage *page) {
-    return page->count == page->most || page->out->size >= MOST_PAGE_BYTES;
+    return page->count == page->most || page->out->size >= MAX_PAGE_BYTES;
 }
 
 Flow page_add(void *context, const Text *values, size_t count, Error *error) {

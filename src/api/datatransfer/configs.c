@@ -77,7 +77,7 @@ bool config_store(Call *call, Error *error) {
     Config *config = &call->config;
     tree_set(config->document, "updateTime", tree_time(service_now(call->service)));
     return choose_owner(call, config, error) && config_save(call->service, call->db, config, error) &&
-           arrivals_plan(call->db, config, service_now(call->service), error);
+           freshness_plan(call->db, config, service_now(call->service), error);
 }
 
 static bool plan_first_run(Config *config, int64_t now, Error *error) {

@@ -152,7 +152,7 @@ static bool reset_table(Call *call, Error *error) {
     LoadRequest request = {&params, call->dataset, .run_time = service_now(call->service), .cancel = &call->limit};
     bool ok = call_address_table(call, &address, error) && call_find_warehouse(call, &request.destination_url, error) &&
               params_set(&params, PARAM_TABLE_TEMPLATE, call->table, error) &&
-              upkeep_reset(&request, confirm_reset, call, error);
+              reset_table(&request, confirm_reset, call, error);
     table_address_free(&address);
     params_free(&params);
     return ok;

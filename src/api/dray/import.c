@@ -2,7 +2,7 @@
 #include "api/dray/import_one.h"
 #include "api/warehouse.h"
 
-/* A mistake here would spoil every transfer, so it spoils the request. */
+/* A mistake here would reject every transfer, so it rejects the request. */
 static bool check_params(json_t *params, Error *error) {
     Params read = {0};
     bool ok = (json_is_object(params) || FAIL(error, ERROR_USAGE, "They must be an object.")) &&

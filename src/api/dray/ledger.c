@@ -12,7 +12,7 @@
 #include "service/auth/withheld.h"
 #include "service/config/config_check.h"
 
-#define MOST_PAGE_BYTES (8 * MIB)
+#define MAX_PAGE_BYTES (8 * MIB)
 #define ANY_RUN_TIME INT64_MIN
 
 typedef struct History {
@@ -66,7 +66,7 @@ static Flow visit_if_covered(void *context, const Text *values, size_t count, Er
     Selection selection;
     if (strcmp(values[HISTORY_BUCKET].data, history->selector.store.bucket) != 0)
         return FLOW_CONTINUE;
-    if (!selector_judge(&history->selector, &object, &selection, error))
+    if (!selector_match(&history->selector, &object, &selection, error))
         return FLOW_FAIL;
     return selection == SELECTED ? history->visit(history, values, error) : FLOW_CONTINUE;
 }
@@ -110,7 +110,7 @@ static Flow add_to_page(History *history, const Text *values, Error *error) {
     history->id = id;
     if (id == history->query.latest_id && history->rows_of_id < history->passed_over)
         return FLOW_CONTINUE;
-    if (history->count == history->room || call->reply->body.size > MOST_PAGE_BYTES) {
+    if (history->count == history->room || call->reply->body.size > MAX_PAGE_BYTES) {
         history->next = arena_printf(&call->arena, "%jd-%jd", (intmax_t)id, (intmax_t)history->rows_of_id);
         return FLOW_STOP;
     }

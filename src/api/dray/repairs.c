@@ -1,4 +1,4 @@
-/* dray's own routes that check a transfer's table, and mend it. Each answers when it is done, which may take long. */
+/* dray's own routes that check a transfer's table, and repair it. Each answers when it is done, which may take long. */
 #include "api/warehouse.h"
 #include "api/warnings.h"
 #include "load/commands/adopt.h"
@@ -10,7 +10,7 @@
 #include "service/config/config_check.h"
 #include "service/run/runs.h"
 
-#define MOST_LISTED 100000
+#define MAX_LISTED 100000
 
 /* One call's work on its transfer. It must stay where it is. */
 typedef struct Work {
@@ -36,7 +36,7 @@ static bool read_switch(const Call *call, const char *name, bool *is_on, Error *
 static bool begin_work(Work *work, Error *error) {
     Call *call = work->call;
     const json_t *given_time = json_object_get(call->body, "runTime");
-    int64_t run_time = service_now(call->service), most_listed = USUAL_LISTED;
+    int64_t run_time = service_now(call->service), most_listed = DEFAULT_LISTED;
     call->limit = (Cancel){.deadline = clock_steady() + call->service->options.repair_seconds * MICROS_PER_SECOND,
                            .also = &call->service->is_draining};
     LoadRequest *request = &work->request;
@@ -44,7 +44,7 @@ static bool begin_work(Work *work, Error *error) {
         (given_time && !read_time("runTime", given_time, &run_time, error)) ||
         !config_make_request(call->service, call->db, &call->config, run_time, &work->params, request, error))
         return false;
-    work->most_listed = (size_t)MIN(most_listed, MOST_LISTED);
+    work->most_listed = (size_t)MIN(most_listed, MAX_LISTED);
     /* What the transfer leaves unset now must not come back from the settings of an earlier load. */
     memset(work->params.is_named, true, sizeof work->params.is_named);
     request->cancel = &call->limit;
@@ -121,13 +121,13 @@ static bool audit_transfer(Call *call, Error *error) {
            perform(call, audit, &options, error);
 }
 
-static bool rehearse(Work *work, void *options, Error *error) {
+static bool dry_run_period(Work *work, void *options, Error *error) {
     (void)options;
-    return rehearsal_run(&work->request, work->most_listed, &work->report, error);
+    return dry_run_load(&work->request, work->most_listed, &work->report, error);
 }
 
 static bool dry_run_transfer(Call *call, Error *error) {
-    return require_on_dataset(call, PERMISSION_TABLES_GET_DATA, error) && perform(call, rehearse, NULL, error);
+    return require_on_dataset(call, PERMISSION_TABLES_GET_DATA, error) && perform(call, dry_run_period, NULL, error);
 }
 
 static bool undo(Work *work, void *options, Error *error) {

@@ -9,7 +9,7 @@
 #include "service/schedule/timing.h"
 
 #define PREVIEW_ROWS 10
-#define MOST_PREVIEW_ROWS 100
+#define MAX_PREVIEW_ROWS 100
 #define NEXT_TIMES 3
 
 /* Under a transfer's own path, the body's parameters may leave its secrets HIDDEN, or be absent altogether. */
@@ -77,8 +77,8 @@ static bool test_connection(Call *call, Error *error) {
 static bool preview_source(Call *call, Error *error) {
     const json_t *given = json_object_get(call->body, "maxRows");
     int64_t max_rows = given ? json_integer_value(given) : PREVIEW_ROWS;
-    if (max_rows < 1 || max_rows > MOST_PREVIEW_ROWS)
-        return FAIL(error, ERROR_USAGE, "maxRows is a number from 1 to %d.", MOST_PREVIEW_ROWS);
+    if (max_rows < 1 || max_rows > MAX_PREVIEW_ROWS)
+        return FAIL(error, ERROR_USAGE, "maxRows is a number from 1 to %d.", MAX_PREVIEW_ROWS);
     return look(call, PREVIEW_CONTENT, max_rows, error);
 }
 

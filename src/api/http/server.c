@@ -12,7 +12,7 @@
 #include "service/json_log.h"
 
 /* Beyond these the watchdog makes room. The library takes twice as many, since those that were dropped linger. */
-#define MOST_CONNECTIONS 1000
+#define MAX_CONNECTIONS 1000
 
 /* A client that is cut off while it sends may never see the reply, so a body this large is still read, and dropped. */
 #define LARGEST_DRAINED_BODY (128 * MIB)
@@ -201,10 +201,10 @@ static bool open_public_door(Server *server, Error *error) {
         return false;
     buffer_string(&server->url);
     if (!is_loopback && !options->certificate)
-        event_log(LOG_WARNING, "no_tls",
-                  json_pack("{ss}", "message",
-                            "Tokens and secrets cross the network in the clear, unless a proxy adds TLS. "
-                            "Give --tls_certificate and --tls_key."));
+        json_log(LOG_WARNING, "no_tls",
+                 json_pack("{ss}", "message",
+                           "Tokens and secrets cross the network in the clear, unless a proxy adds TLS. "
+                           "Give --tls_certificate and --tls_key."));
     return open_door(&server->public, listener, error);
 }
 
@@ -212,10 +212,10 @@ static bool open_public_door(Server *server, Error *error) {
 static size_t find_most_connections(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return MOST_CONNECTIONS;
+        return MAX_CONNECTIONS;
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
         limit.rlim_cur = limit.rlim_max;
-    return MIN(limit.rlim_cur / 4, MOST_CONNECTIONS);
+    return MIN(limit.rlim_cur / 4, MAX_CONNECTIONS);
 }
 
 bool server_start(Service *service, const ServerOptions *options, Server **started, Error *error) {

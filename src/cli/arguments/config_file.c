@@ -78,7 +78,7 @@ bool config_file_apply(Invocation *invocation, Error *error) {
 }
 
 bool find_service_state(Invocation *invocation, ServiceOptions *options, Error *error) {
-    *options = USUAL_SERVICE_OPTIONS;
+    *options = DEFAULT_SERVICE_OPTIONS;
     const char *database = invocation->flags[FLAG_DATABASE];
     options->database = database && *database ? database : NULL;
     options->key_file = invocation->flags[FLAG_SECRET_KEY_FILE];

@@ -21,7 +21,7 @@ static bool read_base_url(Invocation *invocation, FlagId flag, const char **base
     const char *url = invocation->flags[flag];
     if (url)
         *base = arena_text(&invocation->arena, (Text){url, strlen(url) - text_ends_with(text_of(url), "/")});
-    return allowed_check_list(url, error) || LOCATE(error, "--%s: ", FLAGS[flag].name);
+    return url_allowlist_check_list(url, error) || LOCATE(error, "--%s: ", FLAGS[flag].name);
 }
 
 static bool read_addresses(Invocation *invocation, ServiceOptions *options, Error *error) {
@@ -30,7 +30,7 @@ static bool read_addresses(Invocation *invocation, ServiceOptions *options, Erro
         return false;
     options->own_endpoint_url = aws.s3_endpoint_url;
     options->allowed_urls = invocation->flags[FLAG_ALLOW_URL];
-    return (allowed_check_list(options->allowed_urls, error) || LOCATE(error, "--allow_url: ")) &&
+    return (url_allowlist_check_list(options->allowed_urls, error) || LOCATE(error, "--allow_url: ")) &&
            read_base_url(invocation, FLAG_PUBLIC_URL, &options->public_url, error);
 }
 
@@ -55,8 +55,8 @@ static bool read_cluster(Invocation *invocation, ServeOptions *options, Error *e
     return (!size || (limits_parse_size(size, &cluster->shard_bytes) && cluster->shard_bytes) ||
             FAIL(error, ERROR_USAGE, "--shard_size is a size such as 10GiB, not \"%s\".", size)) &&
            read_number(invocation, FLAG_MAX_SHARDS, 2, &cluster->most_shards, error) &&
-           (cluster->most_shards <= MOST_SHARDS ||
-            FAIL(error, ERROR_USAGE, "--max_shards is %d at most.", MOST_SHARDS)) &&
+           (cluster->most_shards <= MAX_SHARDS ||
+            FAIL(error, ERROR_USAGE, "--max_shards is %d at most.", MAX_SHARDS)) &&
            read_base_url(invocation, FLAG_KUBERNETES_URL, &cluster->url, error) && cluster_open(cluster, error);
 }
 

@@ -58,7 +58,7 @@ static bool allow_reading(void *context, const char *dataset, Error *error) {
     return true;
 }
 
-static bool check_reader(const ProofRequest *request, Arena *arena, Error *error) {
+static bool check_reader(const DestinationCheckRequest *request, Arena *arena, Error *error) {
     AddressFacts facts;
     if (!destination_inspect(request->destination_url, arena, &facts, error))
         return false;
@@ -84,9 +84,9 @@ static bool check(Invocation *invocation, Error *error) {
                                   "The check loads local files, so run it on the server, or give it a URL.");
     invocation->flags[FLAG_DESTINATION] = invocation->words[1];
     json_t *steps = invocation->format == OUTPUT_PRETTY ? NULL : json_array();
-    ProofRequest request = {NULL, console_catch_interrupts(), &CONSOLE_LOG, print_step, steps};
+    DestinationCheckRequest request = {NULL, console_catch_interrupts(), &CONSOLE_LOG, print_step, steps};
     bool ok = find_destination(invocation, (Subject){0}, &request.destination_url, error) &&
-              check_reader(&request, &invocation->arena, error) && proof_run(&request, error) &&
+              check_reader(&request, &invocation->arena, error) && check_destination(&request, error) &&
               (!steps || output_objects(invocation->format, steps, COLUMNS, error));
     json_decref(steps);
     return ok;

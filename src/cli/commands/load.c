@@ -20,7 +20,7 @@ static bool read_request(Invocation *invocation, LoadRequest *request, Error *er
         error_set(error, ERROR_USAGE, "sqs_queue_url is for a transfer, whose service listens to the queue.");
         return ADVISE(error, "Make one with dray mk --transfer_config, or leave it out to load by listing.");
     }
-    int64_t group_bytes = (int64_t)USUAL_LIMITS.group_bytes;
+    int64_t group_bytes = (int64_t)DEFAULT_LIMITS.group_bytes;
     bool ok = (invocation->word_count < 3 || params_set(params, PARAM_SCHEMA, invocation->words[2], error)) &&
               (invocation->flags[FLAG_TASK] ? request_from_task : request_from_words)(invocation, request, error) &&
               request_add_shard(invocation, request, error) &&
@@ -57,14 +57,14 @@ static void print_summary(const LoadReport *report, int64_t elapsed, OutputForma
     buffer_free(&words);
 }
 
-static bool rehearse(Invocation *invocation, const LoadRequest *request, Error *error) {
-    int64_t most_rejects = USUAL_LISTED;
+static bool dry_run_period(Invocation *invocation, const LoadRequest *request, Error *error) {
+    int64_t most_rejects = DEFAULT_LISTED;
     json_t *report = NULL;
     console_show_progress(request->progress);
     bool ok = invocation_count(invocation, FLAG_MAX_ROWS, &most_rejects, error) &&
-              rehearsal_run(request, (size_t)most_rejects, &report, error);
+              dry_run_load(request, (size_t)most_rejects, &report, error);
     console_hide_progress();
-    ok = ok && print_rehearsal(invocation, report, error);
+    ok = ok && print_dry_run(invocation, report, error);
     json_decref(report);
     return ok;
 }
@@ -96,7 +96,7 @@ static bool run_load(Invocation *invocation, Error *error) {
     if (!read_request(invocation, &request, error) || !warnings_file_open(invocation, &warnings, &request, error))
         return false;
     request.cancel = console_catch_interrupts();
-    bool ok = (invocation_switch(invocation, FLAG_DRY_RUN) ? rehearse : load)(invocation, &request, error);
+    bool ok = (invocation_switch(invocation, FLAG_DRY_RUN) ? dry_run_period : load)(invocation, &request, error);
     warnings_file_close(&warnings, ok ? NULL : error);
     return ok;
 }

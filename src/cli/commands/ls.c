@@ -37,7 +37,7 @@ static bool list_objects(Invocation *invocation, Output *output, Error *error) {
     if (!request_from_words(invocation, &request, error))
         return false;
     output_begin(output, COLUMNS, request.dataset ? COUNT_OF(COLUMNS) : 3);
-    return upkeep_list(&request, &(StatusSink){print_object, output}, error);
+    return list_objects(&request, &(StatusSink){print_object, output}, error);
 }
 
 typedef struct Catalog {

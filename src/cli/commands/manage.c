@@ -4,12 +4,12 @@
 #include "cli/output/console.h"
 #include "cli/subject.h"
 
-static bool rehearse_transfer(Invocation *invocation, Error *error) {
+static bool dry_run_transfer(Invocation *invocation, Error *error) {
     json_t *report = NULL;
     bool ok = (!invocation->flags[FLAG_START_TIME] ||
                invocation_misused(invocation, error, "A dry run has one --run_time.")) &&
               subject_call(invocation, "dryRun", json_object(), &report, error) &&
-              print_rehearsal(invocation, report, error);
+              print_dry_run(invocation, report, error);
     json_decref(report);
     return ok;
 }
@@ -18,8 +18,8 @@ static bool run_mk(Invocation *invocation, Error *error) {
     if (names_transfers(invocation) && invocation->word_count > 1)
         return invocation_misused(invocation, error, "Only a table takes a second argument, its schema.");
     if (invocation_switch(invocation, FLAG_TRANSFER_RUN))
-        return (invocation_switch(invocation, FLAG_DRY_RUN) ? rehearse_transfer : transfer_start_runs)(invocation,
-                                                                                                       error);
+        return (invocation_switch(invocation, FLAG_DRY_RUN) ? dry_run_transfer : transfer_start_runs)(invocation,
+                                                                                                      error);
     if (invocation_switch(invocation, FLAG_DRY_RUN))
         return invocation_misused(invocation, error, "Only --transfer_run has a dry run.");
     if (invocation_switch(invocation, FLAG_TRANSFER_CONFIG))

@@ -48,7 +48,7 @@ static bool greet(Invocation *invocation, Service *service, const char *url, Err
             url, token.secret);
     printf("Listening on %s\n", url);
     fflush(stdout);
-    event_log(LOG_INFO, "listening", json_pack("{ss ss}", "url", url, "version", DRAY_VERSION));
+    json_log(LOG_INFO, "listening", json_pack("{ss ss}", "url", url, "version", DRAY_VERSION));
     return true;
 }
 
@@ -90,7 +90,7 @@ static bool run_serve(Invocation *invocation, Error *error) {
     if (lock >= 0)
         close(lock);
     if (ok)
-        event_log(LOG_INFO, "stopped", NULL);
+        json_log(LOG_INFO, "stopped", NULL);
     return ok;
 }
 

@@ -11,7 +11,7 @@
 static bool run_skip(Invocation *invocation, Error *error) {
     LoadRequest request;
     uint64_t count;
-    if (!request_from_words(invocation, &request, error) || !upkeep_skip(&request, &count, error))
+    if (!request_from_words(invocation, &request, error) || !skip_failed_objects(&request, &count, error))
         return false;
     if (invocation->format == OUTPUT_JSON)
         output_json(json_pack("{sI}", "skipped", (json_int_t)count));
@@ -63,7 +63,7 @@ static bool confirm_reset(void *context, const ResetPlan *plan, Error *error) {
 static bool run_reset(Invocation *invocation, Error *error) {
     LoadRequest request;
     Reset reset = {.is_forced = invocation_switch(invocation, FLAG_FORCE_RESET)};
-    if (!request_from_table(invocation, &request, error) || !upkeep_reset(&request, confirm_reset, &reset, error))
+    if (!request_from_table(invocation, &request, error) || !reset_table(&request, confirm_reset, &reset, error))
         return false;
     log_printf(&CONSOLE_LOG, LOG_INFO, "The table is %s. The next load reads every object again.", reset.outcome);
     return true;

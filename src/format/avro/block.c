@@ -6,7 +6,7 @@
 #include "format/io/codec.h"
 
 #define SNAPPY_MAX_RATIO 22 /* three bytes copy at most 64 */
-#define LEAST_ROOM (64 * KIB)
+#define MIN_ROOM (64 * KIB)
 
 struct AvroCodec {
     const char *name;
@@ -37,8 +37,8 @@ static AvroFault expand_member(AvroExpander *expander, Text *block) {
     Buffer *plain = &expander->plain;
     codec->begin_member(&expander->state);
     for (CodecStep step = CODEC_MORE; step != CODEC_MEMBER_ENDED;) {
-        char *room = buffer_reserve(plain, LEAST_ROOM);
-        size_t capacity = MIN(plain->capacity, AVRO_MAX_BLOCK_SIZE + LEAST_ROOM) - plain->size;
+        char *room = buffer_reserve(plain, MIN_ROOM);
+        size_t capacity = MIN(plain->capacity, AVRO_MAX_BLOCK_SIZE + MIN_ROOM) - plain->size;
         size_t offered = block->size, size;
         step = codec->step(expander->state, block, room, capacity, &size);
         plain->size += size;

@@ -177,7 +177,7 @@ static bool next_chunk(Part *part, size_t row_limit) {
         return fail(part, "it does not have as many rows as the footer says");
     part->rest = (Run){&file->inner->root, chunk, 0, (size_t)chunk->length};
     part->rows_to_come -= part->rest.count;
-    /* All of it at once, since a bad size can spoil the values before it. */
+    /* All of it at once, since a bad size can reject the values before it. */
     uint64_t bytes = 0;
     if (!run_weigh(part->rest, &bytes))
         return fail(part, "the lengths of its columns or values do not agree");

@@ -15,7 +15,7 @@ bool is_encrypted(std::string_view tail) {
 
 /* What is not a postscript is left for liborc to refuse. */
 void check_file_footer(Source *source) {
-    constexpr uint64_t FOOTER_LENGTH = 1, COMPRESSION = 2, BLOCK_SIZE = 3, USUAL_BLOCK_SIZE = 256 * KIB;
+    constexpr uint64_t FOOTER_LENGTH = 1, COMPRESSION = 2, BLOCK_SIZE = 3, DEFAULT_BLOCK_SIZE = 256 * KIB;
     std::string end(std::min<uint64_t>(source->size, UINT8_MAX + 1), '\0');
     read_exactly(source, source->size - end.size(), end.data(), end.size());
     size_t size = end.empty() ? 0 : static_cast<uint8_t>(end.back());
@@ -24,7 +24,7 @@ void check_file_footer(Source *source) {
     std::string_view postscript(&end.back() - size, size);
     uint64_t before = source->size - 1 - size, length = protobuf::find_integer(postscript, FOOTER_LENGTH, 0);
     bool is_compressed = protobuf::find_integer(postscript, COMPRESSION, 0) != orc::CompressionKind_NONE;
-    uint64_t block_size = is_compressed ? protobuf::find_integer(postscript, BLOCK_SIZE, USUAL_BLOCK_SIZE) : 0;
+    uint64_t block_size = is_compressed ? protobuf::find_integer(postscript, BLOCK_SIZE, DEFAULT_BLOCK_SIZE) : 0;
     if (block_size > MAX_BLOCK_SIZE)
         throw std::runtime_error("its blocks are larger than ORC allows");
     if (length <= before)

@@ -20,9 +20,9 @@ void check_weight(uint64_t weight) {
         throw Refusal("has a footer that needs more than 1 GB of memory: it has too many row groups for its columns");
 }
 
-class Survey {
+class FooterCheck {
   public:
-    explicit Survey(std::string_view footer) : rest_(footer), weight_(footer.size() * BYTE_WEIGHT) {
+    explicit FooterCheck(std::string_view footer) : rest_(footer), weight_(footer.size() * BYTE_WEIGHT) {
         pass_struct(0, false);
     }
 
@@ -116,6 +116,6 @@ std::shared_ptr<parquet::FileMetaData> parse_footer(Source *source, uint32_t siz
     check_weight(size * BYTE_WEIGHT);
     std::string bytes(size, '\0');
     read_exactly(source, source->size - 8 - size, bytes.data(), size);
-    Survey survey(bytes);
+    FooterCheck survey(bytes);
     return parquet::FileMetaData::Make(bytes.data(), &size, parquet::ReaderProperties(arrow::system_memory_pool()));
 }

@@ -5,15 +5,15 @@
 namespace {
 
 /* A sound part needs a page and a dictionary for each column, and a chunk of rows. */
-constexpr size_t FIRST_ALLOWANCE = 128 * MIB, ALLOWANCE_PER_COLUMN = 4 * MIB, MOST_FOR_COLUMNS = 4 * GIB;
+constexpr size_t FIRST_ALLOWANCE = 128 * MIB, ALLOWANCE_PER_COLUMN = 4 * MIB, MAX_FOR_COLUMNS = 4 * GIB;
 constexpr int64_t ALLOWANCE_STEP = 384 * MIB;
-constexpr size_t FIRST_MOST_ROWS = 4096, SHORTENING = 16;
+constexpr size_t FIRST_MAX_ROWS = 4096, SHORTENING = 16;
 
 } // namespace
 
 ModulePart::ModulePart(size_t columns)
-    : allowance_{static_cast<int64_t>(FIRST_ALLOWANCE + std::min(columns * ALLOWANCE_PER_COLUMN, MOST_FOR_COLUMNS))},
-      most_rows_(FIRST_MOST_ROWS) {
+    : allowance_{static_cast<int64_t>(FIRST_ALLOWANCE + std::min(columns * ALLOWANCE_PER_COLUMN, MAX_FOR_COLUMNS))},
+      most_rows_(FIRST_MAX_ROWS) {
 }
 
 void ModulePart::resume() {

@@ -28,7 +28,7 @@ static bool has_unknown_extent(const Record *record) {
     return record->fault != SPLIT_FINE && (memchr(raw.data, '\n', raw.size) || memchr(raw.data, '\r', raw.size));
 }
 
-/* Spoils the record if its quotes or its bytes are wrong. */
+/* Rejects the record if its quotes or its bytes are wrong. */
 static bool check_record(Csv *csv, Error *error) {
     Window *window = &csv->input->window;
     Rows *rows = &csv->input->rows;
@@ -37,19 +37,19 @@ static bool check_record(Csv *csv, Error *error) {
         const char *reason =
             record->fault == SPLIT_UNCLOSED_QUOTE ? "a quote is never closed" : "text follows a closing quote";
         if (has_unknown_extent(record)) {
-            rows_spoil(rows, NULL,
-                       "Mend the object, or set --escape_char, or --quote='' if quotes are text. With "
-                       "--allow_quoted_newlines=false only this line is a bad record",
-                       "%s, so the end of the record is unknown.", reason);
+            rows_reject(rows, NULL,
+                        "Mend the object, or set --escape_char, or --quote='' if quotes are text. With "
+                        "--allow_quoted_newlines=false only this line is a bad record",
+                        "%s, so the end of the record is unknown.", reason);
             return rows_fail_object(rows, window->line, error);
         }
         bool may_go_on = record->fault == SPLIT_UNCLOSED_QUOTE && !csv->options->allow_quoted_newlines;
         const char *remedy =
             may_go_on ? "Set --allow_quoted_newlines" : "Set --escape_char, or --quote='' if quotes are text";
-        rows_spoil(rows, NULL, remedy, "%s.", reason);
+        rows_reject(rows, NULL, remedy, "%s.", reason);
     }
     if (UNLIKELY(!window_is_utf8(window, record->next)))
-        rows_spoil_encoding(rows, window->encoding, (unsigned char)window->data[window->valid_size]);
+        rows_reject_encoding(rows, window->encoding, (unsigned char)window->data[window->valid_size]);
     return true;
 }
 
@@ -66,9 +66,9 @@ static void check_width(Csv *csv) {
         is_long ? "Check the quotes, --field_delimiter and --skip_leading_rows, drop surplus cells with "
                   "--ignore_unknown_values"
                 : "Check --field_delimiter and --skip_leading_rows, fill short rows with NULL with --allow_jagged_rows";
-    rows_spoil(&csv->input->rows, NULL, remedy, "the row has %s%s cell%s where %zu %s expected.",
-               count > MAX_COLUMNS ? "more than " : "", figure_count(MIN(count, MAX_COLUMNS)).text, plural(count),
-               needed, needed == 1 ? "is" : "are");
+    rows_reject(&csv->input->rows, NULL, remedy, "the row has %s%s cell%s where %zu %s expected.",
+                count > MAX_COLUMNS ? "more than " : "", figure_count(MIN(count, MAX_COLUMNS)).text, plural(count),
+                needed, needed == 1 ? "is" : "are");
 }
 
 static inline void put_cell(Csv *csv, size_t position, const Cell *cell) {
@@ -101,7 +101,7 @@ static bool read_irregular_record(Csv *csv, Error *error) {
             return false;
         if (record->count != csv->map.width)
             check_width(csv);
-        if (!rows->spoiled) {
+        if (!rows->rejected) {
             for (size_t i = 0; i < MIN(record->count, csv->map.width); i++)
                 put_cell(csv, i, &record->cells[i]);
             put_absent(csv, record->count);
@@ -165,7 +165,7 @@ static bool csv_open(TextInput *input, void **state, Error *error) {
     csv_split(dialect, &input->window, input->window.at, &csv->block.cells);
     if (csv->layout.has_header && !check_record(csv, error))
         return false;
-    if (input->rows.spoiled)
+    if (input->rows.rejected)
         return rows_fail_object(&input->rows, input->window.line, error);
     if (!cell_map_build(&csv->map, input, &csv->layout, &csv->block.cells, error))
         return false;

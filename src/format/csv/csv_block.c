@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 /* So that the cells and their text stay in the processor's nearest caches. */
-#define MOST_CELLS 2048
+#define MAX_CELLS 2048
 
 /* One column of a block. */
 typedef struct Strip {
@@ -22,7 +22,7 @@ NullRule null_rule_of(const FormatOptions *options) {
 
 bool block_split(Block *block, const Dialect *dialect, const Window *window, size_t width, size_t most) {
     Record *cells = &block->cells;
-    most = MIN(most, MAX(MOST_CELLS / MAX(width, 1), 1));
+    most = MIN(most, MAX(MAX_CELLS / MAX(width, 1), 1));
     block->records = memory_grow(block->records, &block->capacity, most, sizeof(BlockRecord));
     block->count = cells->count = 0;
     for (size_t at = window->at; block->count < most; at = cells->next) {

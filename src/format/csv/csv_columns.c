@@ -18,7 +18,7 @@ static Text name_at(Mapper *mapper, size_t position) {
 
 static void assign(Mapper *mapper, size_t position, size_t column) {
     mapper->map->columns[position] = column;
-    binder_claim(&mapper->input->binder, column);
+    column_match_claim(&mapper->input->matcher, column);
 }
 
 static void reset(Mapper *mapper, size_t width) {
@@ -27,20 +27,21 @@ static void reset(Mapper *mapper, size_t width) {
     map->width = width;
     for (size_t i = 0; i < width; i++)
         map->columns[i] = CELL_SPARE;
-    binder_begin_round(&mapper->input->binder);
+    column_match_begin_round(&mapper->input->matcher);
 }
 
 /* Exact spellings go first, so that "a b" and "a-b" keep their own columns in any order. */
 static void match_names(Mapper *mapper) {
-    Binder *binder = &mapper->input->binder;
+    ColumnMatcher *matcher = &mapper->input->matcher;
     for (size_t i = 0; i < mapper->map->width; i++) {
-        size_t column = binder_find_exact(binder, name_at(mapper, i));
-        if (column != NOT_FOUND && !binder_is_claimed(binder, column))
+        size_t column = column_match_find_exact(matcher, name_at(mapper, i));
+        if (column != NOT_FOUND && !column_match_is_claimed(matcher, column))
             assign(mapper, i, column);
     }
     for (size_t i = 0; i < mapper->map->width; i++) {
-        size_t column =
-            mapper->map->columns[i] == CELL_SPARE ? binder_find(binder, name_at(mapper, i), i + 1, true) : NOT_FOUND;
+        size_t column = mapper->map->columns[i] == CELL_SPARE
+                            ? column_match_find(matcher, name_at(mapper, i), i + 1, true)
+                            : NOT_FOUND;
         if (column != NOT_FOUND)
             assign(mapper, i, column);
     }
@@ -49,8 +50,8 @@ static void match_names(Mapper *mapper) {
 /* A header that names few columns goes by position only while those few stand where position would put them. */
 static bool should_match_by_name(const Mapper *mapper) {
     const DecodeJob *job = mapper->input->job;
-    if (job->options->column_match != MATCH_UNSET)
-        return job->options->column_match == MATCH_NAME;
+    if (job->options->matcher != MATCH_UNSET)
+        return job->options->matcher == MATCH_NAME;
     size_t matched = 0, moved = 0;
     for (size_t i = 0; i < mapper->map->width; i++) {
         matched += mapper->map->columns[i] != CELL_SPARE;
@@ -77,15 +78,15 @@ static bool place_unknown_names(Mapper *mapper, Error *error) {
         if (mapper->map->columns[i] != CELL_SPARE)
             continue;
         if (input->job->target->accepts_new_columns) {
-            size_t column = binder_find(&input->binder, name_at(mapper, i), i + 1, true);
-            if (column == NOT_FOUND && (column = binder_add(&input->binder)) == NOT_FOUND)
+            size_t column = column_match_find(&input->matcher, name_at(mapper, i), i + 1, true);
+            if (column == NOT_FOUND && (column = column_match_add(&input->matcher)) == NOT_FOUND)
                 return fail_too_many_columns(input, error);
             assign(mapper, i, column);
-            findings_add_evidence(input->job->findings, column, (Evidence){.seen = true});
+            observations_add_evidence(input->job->observations, column, (Evidence){.seen = true});
         } else if (input->job->options->ignore_unknown_values) {
             mapper->map->columns[i] = CELL_IGNORED;
         } else if (name_at(mapper, i).size) {
-            rows_spoil_unknown(&input->rows, name_at(mapper, i));
+            rows_reject_unknown(&input->rows, name_at(mapper, i));
             buffer_append_string(&input->rows.remedy, ", or match by position with --source_column_match=POSITION");
             return rows_fail_object(&input->rows, input->window.line, error);
         }
@@ -120,21 +121,21 @@ bool cell_map_build(CellMap *map, TextInput *input, const Layout *layout, const 
     size_t column_count = input->job->target->schema->count;
     map->absent = NEW_ARRAY(size_t, column_count);
     for (size_t column = 0; column < column_count; column++)
-        if (!binder_is_claimed(&input->binder, column))
+        if (!column_match_is_claimed(&input->matcher, column))
             map->absent[map->absent_count++] = column;
     return ok;
 }
 
 void cell_map_use_spare(CellMap *map, TextInput *input, size_t position) {
-    bool is_new = binder_find(&input->binder, text_of(""), position + 1, true) == NOT_FOUND;
-    size_t column = is_new && input->job->target->accepts_new_columns ? binder_add(&input->binder) : NOT_FOUND;
+    bool is_new = column_match_find(&input->matcher, text_of(""), position + 1, true) == NOT_FOUND;
+    size_t column = is_new && input->job->target->accepts_new_columns ? column_match_add(&input->matcher) : NOT_FOUND;
     if (column != NOT_FOUND)
         map->columns[position] = column;
     else if (input->job->options->ignore_unknown_values)
         map->columns[position] = CELL_IGNORED;
     else
-        rows_spoil(&input->rows, NULL, "Drop such cells with --ignore_unknown_values",
-                   "cell %zu holds a value, and the header gives it no name.", position + 1);
+        rows_reject(&input->rows, NULL, "Drop such cells with --ignore_unknown_values",
+                    "cell %zu holds a value, and the header gives it no name.", position + 1);
 }
 
 void cell_map_copy(CellMap *to, const CellMap *from) {

@@ -18,7 +18,7 @@ typedef struct CellMap {
 /* `first` is the header, or the first row of data. The map is freed even after a failure. */
 MUST_CHECK bool cell_map_build(CellMap *map, TextInput *input, const Layout *layout, const Record *first, Error *error);
 
-/* Finds a place for a spare cell that turns out to hold something, or spoils the record. */
+/* Finds a place for a spare cell that turns out to hold something, or rejects the record. */
 void cell_map_use_spare(CellMap *map, TextInput *input, size_t position);
 
 void cell_map_copy(CellMap *to, const CellMap *from);

@@ -79,7 +79,7 @@ static Score score_sample(const Sample *sample, size_t titles) {
     for (size_t row = titles; row < sample->count; row++)
         regular += sample->rows[row].record.count == width && sample->rows[row].record.fault == SPLIT_FINE;
     Score score = {.percent_regular = 100 * regular / (sample->count - titles), .width = width};
-    score.names_columns = job->target->schema->count && sample_judge_row(sample, titles) == ROW_NAMES_COLUMNS;
+    score.names_columns = job->target->schema->count && sample_classify_row(sample, titles) == ROW_NAMES_COLUMNS;
     /* A tab or a comma in the first row is hardly ever text; a semicolon or a bar may be. */
     score.splits =
         width > 1 && (delimiter == ',' || delimiter == '\t' || score.names_columns || score.percent_regular >= 50);
@@ -117,7 +117,7 @@ static bool has_space_after_each_delimiter(const Sample *sample) {
     return spaced > 0;
 }
 
-/* Takes the sample, without the spaces after its delimiters if those are the writer's habit. */
+/* Takes the sample, without the spaces after its delimiters if those are the writer's style. */
 static void sample_unspaced(Sample *sample, TextInput *input, Dialect *dialect) {
     dialect->skips_spaces = true;
     sample_take(sample, input, dialect);
@@ -167,8 +167,8 @@ static bool take_sample(TextInput *input, Dialect *dialect, Sample *sample, Erro
 
 static bool detect_header(const Sample *sample, size_t row, bool *has_header, Error *error) {
     const DecodeJob *job = sample->input->job;
-    RowKind kind = sample_judge_row(sample, row);
-    *has_header = kind == ROW_NAMES_COLUMNS || job->options->column_match == MATCH_NAME;
+    RowKind kind = sample_classify_row(sample, row);
+    *has_header = kind == ROW_NAMES_COLUMNS || job->options->matcher == MATCH_NAME;
     if (*has_header || job->target->is_declared || kind == ROW_DATA)
         return true;
     if (schema_is_unnamed(job->target->schema))
@@ -196,18 +196,19 @@ static void describe(TextInput *input, const Layout *layout) {
 
 static void note_titles(TextInput *input, const Sample *sample, size_t count) {
     Buffer shown = {0};
-    misfit_quote(sample->rows[0].record.raw, &shown);
-    findings_add_caveat(input->job->findings, CAVEAT_TITLES, count, "%s, %s", input->job->name, buffer_string(&shown));
+    value_error_quote(sample->rows[0].record.raw, &shown);
+    observations_add_caveat(input->job->observations, CAVEAT_TITLES, count, "%s, %s", input->job->name,
+                            buffer_string(&shown));
     buffer_free(&shown);
 }
 
 /* In a single row, a blank cell beyond the header may be a value that an unquoted delimiter has pushed out. */
 static size_t count_blank_cells(const Sample *sample, size_t header) {
     size_t width = sample->rows[header].record.count, last = sample->rows[sample->count - 1].record.count;
-    bool is_habit = sample->count > header + 2 && last > width;
-    for (const SampleRow *row = sample->rows + header + 1; is_habit && row < sample->rows + sample->count; row++)
-        is_habit = row->record.count == last && record_is_blank_from(&row->record, width);
-    return is_habit ? last - width : 0;
+    bool is_style = sample->count > header + 2 && last > width;
+    for (const SampleRow *row = sample->rows + header + 1; is_style && row < sample->rows + sample->count; row++)
+        is_style = row->record.count == last && record_is_blank_from(&row->record, width);
+    return is_style ? last - width : 0;
 }
 
 static bool detect_rows(TextInput *input, const Sample *sample, bool at_header, Layout *layout, Error *error) {
@@ -226,9 +227,9 @@ static bool detect_rows(TextInput *input, const Sample *sample, bool at_header, 
     if (!is_settled && !detect_header(sample, first, &layout->has_header, error))
         return false;
     if (!is_settled && layout->has_header && input->job->options->needs_sure_header)
-        input->job->findings->has_plain_header = !sample_row_differs(sample, first);
-    const RowHabits *habits = &input->job->options->known_habits;
-    layout->blank_cells = habits->are_known    ? habits->blank_cells
+        input->job->observations->has_plain_header = !sample_row_differs(sample, first);
+    const RowStyles *styles = &input->job->options->known_styles;
+    layout->blank_cells = styles->are_known    ? styles->blank_cells
                           : layout->has_header ? count_blank_cells(sample, first)
                                                : 0;
     describe(input, layout);
@@ -238,7 +239,7 @@ static bool detect_rows(TextInput *input, const Sample *sample, bool at_header, 
 bool csv_detect_layout(TextInput *input, Layout *layout, Error *error) {
     const FormatOptions *options = input->job->options;
     *layout = (Layout){.dialect = dialect_from_options(options)};
-    layout->dialect.skips_spaces = options->known_habits.skips_spaces;
+    layout->dialect.skips_spaces = options->known_styles.skips_spaces;
     Sample sample = {0};
     bool at_header;
     bool ok = pass_leading_lines(&input->window, options->skip_leading_rows, &layout->dialect, &at_header, error) &&

@@ -57,15 +57,16 @@ static bool is_typed_below(const Sample *sample, size_t row, size_t position) {
 
 /* Most of its cells must be names. For columns that came from headers, one is enough while no other looks like data. */
 static bool names_columns(const Sample *sample, const Record *record) {
-    Binder *binder = &sample->input->binder;
-    const Target *target = binder->target;
+    ColumnMatcher *matcher = &sample->input->matcher;
+    const Target *target = matcher->target;
     size_t names = 0, filled = 0, typed = 0;
     for (size_t i = 0; i < record->count && target->schema->count; i++) {
         Text text = text_trim(record->cells[i].raw);
         if (!text.size)
             continue;
         filled++;
-        if (binder_find_exact(binder, text) != NOT_FOUND || binder_find(binder, text, i + 1, false) != NOT_FOUND)
+        if (column_match_find_exact(matcher, text) != NOT_FOUND ||
+            column_match_find(matcher, text, i + 1, false) != NOT_FOUND)
             names++;
         else
             typed += cell_kind(sample, record, i) == CELL_TYPED;
@@ -88,7 +89,7 @@ static bool is_period_over_others(const Sample *sample, size_t row, size_t posit
     return is_alone;
 }
 
-RowKind sample_judge_row(const Sample *sample, size_t row) {
+RowKind sample_classify_row(const Sample *sample, size_t row) {
     const Record *record = &sample->rows[row].record;
     if (names_columns(sample, record))
         return ROW_NAMES_COLUMNS;
@@ -138,7 +139,7 @@ static bool has_prose(const Record *record) {
  * apart. Padding follows a title: a row that begins with an empty cell is a header over an unnamed index. */
 static bool is_header_below_titles(const Sample *sample, size_t row) {
     const Record *record = &sample->rows[row].record;
-    RowKind kind = sample_judge_row(sample, row);
+    RowKind kind = sample_classify_row(sample, row);
     if (kind == ROW_NAMES_COLUMNS || sample->input->job->target->is_declared)
         return kind == ROW_NAMES_COLUMNS;
     if (kind == ROW_DATA || row + 1 == sample->count || sample->rows[row + 1].record.count != record->count)

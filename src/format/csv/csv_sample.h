@@ -31,7 +31,7 @@ typedef enum RowKind {
 void sample_take(Sample *sample, TextInput *input, const Dialect *dialect);
 void sample_free(Sample *sample);
 
-RowKind sample_judge_row(const Sample *sample, size_t row);
+RowKind sample_classify_row(const Sample *sample, size_t row);
 
 /* Whether it has a word above numbers, dates or booleans, whatever the target's columns are. */
 bool sample_row_differs(const Sample *sample, size_t row);

@@ -11,7 +11,7 @@
 #define MAX_STEP GIB /* the libraries count in 32 bits */
 #define ZSTD_LARGEST_WINDOW_LOG 31
 
-static bool gzip_recognises(Text head) {
+static bool gzip_detects(Text head) {
     return text_starts_with(head, "\x1F\x8B");
 }
 
@@ -58,7 +58,7 @@ static CodecStep gzip_step(void *state, Text *input, char *output, size_t capaci
 
 /* "BZh9" alone could begin a line of text, so the mark of a first block or of an empty stream must follow, for as far
  * as the bytes go. */
-static bool bzip2_recognises(Text head) {
+static bool bzip2_detects(Text head) {
     if (head.size < 4 || !text_starts_with(head, "BZh") || !is_digit(head.data[3]))
         return false;
     size_t size = MIN(head.size, CODEC_MAGIC_SIZE) - 4;
@@ -97,7 +97,7 @@ static CodecStep bzip2_step(void *state, Text *input, char *output, size_t capac
 }
 
 /* Parallel compressors begin with a skippable frame. */
-static bool zstd_recognises(Text head) {
+static bool zstd_detects(Text head) {
     bool skippable = head.size >= 4 && (head.data[0] & 0xF0) == 0x50 && text_starts_with(text_after(head, 1), "*M\x18");
     return skippable || text_starts_with(head, "\x28\xB5\x2F\xFD");
 }
@@ -140,7 +140,7 @@ static void zstd_free(void *state) {
     free(state);
 }
 
-static bool xz_recognises(Text head) {
+static bool xz_detects(Text head) {
     static const char MAGIC[] = "\xFD\x37zXZ"; /* with its NUL */
     return head.size >= 4 && memcmp(head.data, MAGIC, MIN(head.size, sizeof MAGIC)) == 0;
 }
@@ -177,17 +177,17 @@ static void xz_free(void *state) {
     free(state);
 }
 
-static const Codec GZIP_CODEC = {"gzip", gzip_recognises, gzip_begin_member, gzip_step, free};
+static const Codec GZIP_CODEC = {"gzip", gzip_detects, gzip_begin_member, gzip_step, free};
 const Codec DEFLATE_CODEC = {"deflate", NULL, deflate_begin_member, gzip_step, free};
-const Codec BZIP2_CODEC = {"bzip2", bzip2_recognises, bzip2_begin_member, bzip2_step, bzip2_free};
-const Codec ZSTD_CODEC = {"zstd", zstd_recognises, zstd_begin_member, zstd_step, zstd_free};
-const Codec XZ_CODEC = {"xz", xz_recognises, xz_begin_member, xz_step, xz_free};
+const Codec BZIP2_CODEC = {"bzip2", bzip2_detects, bzip2_begin_member, bzip2_step, bzip2_free};
+const Codec ZSTD_CODEC = {"zstd", zstd_detects, zstd_begin_member, zstd_step, zstd_free};
+const Codec XZ_CODEC = {"xz", xz_detects, xz_begin_member, xz_step, xz_free};
 
 static const Codec *const CODECS[] = {&GZIP_CODEC, &BZIP2_CODEC, &ZSTD_CODEC, &XZ_CODEC};
 
-const Codec *codec_recognise(Text head) {
+const Codec *codec_detect(Text head) {
     for (size_t i = 0; i < COUNT_OF(CODECS); i++)
-        if (CODECS[i]->recognises(head))
+        if (CODECS[i]->detects(head))
             return CODECS[i];
     return NULL;
 }

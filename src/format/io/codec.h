@@ -12,7 +12,7 @@ typedef struct Codec {
     const char *name;
 
     /* Whether a member (bzip2's or xz's stream, zstd's frame) begins with these bytes. */
-    bool (*recognises)(Text head);
+    bool (*detects)(Text head);
 
     /* Readies *state, which is NULL the first time, for a member. */
     void (*begin_member)(void **state);
@@ -25,11 +25,11 @@ typedef struct Codec {
 
 extern const Codec BZIP2_CODEC, XZ_CODEC, ZSTD_CODEC;
 
-/* Bare deflate, which has no checksum and no `recognises`. */
+/* Bare deflate, which has no checksum and no `detects`. */
 extern const Codec DEFLATE_CODEC;
 
-/* How many bytes `recognises` may need. */
+/* How many bytes `detects` may need. */
 #define CODEC_MAGIC_SIZE 10
 
 /* The codec whose member begins with these bytes, or NULL. */
-const Codec *codec_recognise(Text head);
+const Codec *codec_detect(Text head);

@@ -34,7 +34,7 @@ static bool find_member(Decompressor *self, Error *error) {
             break;
         intake->unused = text_after(intake->unused, 1);
     }
-    if (!self->codec->recognises(intake->unused))
+    if (!self->codec->detects(intake->unused))
         return fail_damaged(self, "is followed by other bytes", error);
     self->codec->begin_member(&self->state);
     self->in_member = true;

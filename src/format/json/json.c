@@ -36,7 +36,7 @@ static void pass_to_cursor(Json *json) {
     window_advance(&json->input->window, cursor_offset(json));
 }
 
-static void spoil_for_fault(Json *json, const JsonCursor *cursor, Text near) {
+static void reject_for_fault(Json *json, const JsonCursor *cursor, Text near) {
     static const char *const REASONS[] = {
         [JSON_UNFINISHED] = "the JSON is cut short",
         [JSON_SYNTAX] = "this is not valid JSON",
@@ -45,20 +45,20 @@ static void spoil_for_fault(Json *json, const JsonCursor *cursor, Text near) {
         [JSON_TOO_DEEP] = "the JSON is nested more than 100 levels deep",
     };
     Buffer shown = {0};
-    misfit_quote(near, &shown);
-    json->input->rows.spoiled = false;
-    rows_spoil(&json->input->rows, NULL, NULL, "%s: %s.", REASONS[cursor->fault], buffer_string(&shown));
+    value_error_quote(near, &shown);
+    json->input->rows.rejected = false;
+    rows_reject(&json->input->rows, NULL, NULL, "%s: %s.", REASONS[cursor->fault], buffer_string(&shown));
     buffer_free(&shown);
 }
 
-/* Reads on if more text may mend the cursor's fault, and otherwise fails the object. */
+/* Reads on if more text may repair the cursor's fault, and otherwise fails the object. */
 static bool fill_or_fail(Json *json, Error *error) {
     Window *window = &json->input->window;
     if (json->reader.cursor.fault == JSON_UNFINISHED && !window->ended)
         return window_fill(window, error);
     if (json->reader.cursor.fault != JSON_UNFINISHED)
         pass_to_cursor(json);
-    spoil_for_fault(json, &json->reader.cursor, window_rest(window));
+    reject_for_fault(json, &json->reader.cursor, window_rest(window));
     return rows_fail_object(&json->input->rows, window->line, error);
 }
 
@@ -84,7 +84,7 @@ static bool drop_broken_record(Json *json, Error *error) {
     }
     if (fault_distance >= line.size)
         fault.fault = JSON_UNFINISHED;
-    spoil_for_fault(json, &fault, line);
+    reject_for_fault(json, &fault, line);
     if (!rows_end(&json->input->rows, window->line, line, error))
         return false;
     window_advance(window, next);
@@ -102,14 +102,15 @@ static RecordOutcome read_other_value(Json *json) {
         json_fail(cursor, JSON_SYNTAX);
         return RECORD_BROKEN;
     }
-    rows_spoil(&json->input->rows, NULL, NULL, "the record is not a JSON object.");
+    rows_reject(&json->input->rows, NULL, NULL, "the record is not a JSON object.");
     return RECORD_READ;
 }
 
 static bool fail_too_wide(Json *json, Error *error) {
     if (!json_keys_are_too_many(&json->reader.keys))
         return fail_too_many_columns(json->input, error);
-    rows_spoil(&json->input->rows, NULL, NULL, "the record has more than %s keys.", figure_count(MAX_RECORD_KEYS).text);
+    rows_reject(&json->input->rows, NULL, NULL, "the record has more than %s keys.",
+                figure_count(MAX_RECORD_KEYS).text);
     return rows_fail_object(&json->input->rows, json->input->window.line, error);
 }
 
@@ -125,7 +126,7 @@ static bool read_record(Json *json, Error *error) {
     }
     size_t end = cursor_offset(json);
     if (UNLIKELY(!window_is_utf8(window, end)))
-        rows_spoil_encoding(rows, window->encoding, (unsigned char)window->data[window->valid_size]);
+        rows_reject_encoding(rows, window->encoding, (unsigned char)window->data[window->valid_size]);
     uint64_t line = window->line;
     if (!rows_end(rows, line, (Text){window->data + window->at, end - window->at}, error))
         return false;
@@ -139,8 +140,8 @@ static bool read_record(Json *json, Error *error) {
 }
 
 static bool fail_path(Json *json, const char *problem, Error *error) {
-    rows_spoil(&json->input->rows, NULL, "Check --json_records_path", "the JSON %s \"%s\".", problem,
-               json->input->job->options->json_records_path);
+    rows_reject(&json->input->rows, NULL, "Check --json_records_path", "the JSON %s \"%s\".", problem,
+                json->input->job->options->json_records_path);
     return rows_fail_object(&json->input->rows, json->input->window.line, error);
 }
 

@@ -6,13 +6,13 @@
 #define MAX_REMEMBERED_BYTES (16 * MIB)
 
 static bool bind(JsonKeys *keys, JsonKey *key, bool unclaimed) {
-    Binder *binder = &keys->input->binder;
-    key->column = unclaimed ? NOT_FOUND : binder_find_exact(binder, key->name);
+    ColumnMatcher *matcher = &keys->input->matcher;
+    key->column = unclaimed ? NOT_FOUND : column_match_find_exact(matcher, key->name);
     if (key->column == NOT_FOUND)
-        key->column = binder_find(binder, key->name, 0, unclaimed);
-    if (key->column != NOT_FOUND || !binder->target->accepts_new_columns)
+        key->column = column_match_find(matcher, key->name, 0, unclaimed);
+    if (key->column != NOT_FOUND || !matcher->target->accepts_new_columns)
         return true;
-    key->column = binder_add(binder);
+    key->column = column_match_add(matcher);
     return key->column != NOT_FOUND;
 }
 
@@ -38,9 +38,9 @@ JsonKey *json_keys_find(JsonKeys *keys, Text name, Text written) {
 }
 
 bool json_keys_separate(JsonKeys *keys, JsonKey *earlier, JsonKey *later) {
-    Binder *binder = &keys->input->binder;
-    bool earlier_owns = binder_find_exact(binder, earlier->name) == earlier->column;
-    bool later_owns = binder_find_exact(binder, later->name) == later->column;
+    ColumnMatcher *matcher = &keys->input->matcher;
+    bool earlier_owns = column_match_find_exact(matcher, earlier->name) == earlier->column;
+    bool later_owns = column_match_find_exact(matcher, later->name) == later->column;
     keys->has_separated = true;
     keys->is_rereading = later_owns && !earlier_owns;
     return bind(keys, keys->is_rereading ? earlier : later, true);

@@ -44,7 +44,7 @@ static inline bool json_read_members_quickly(JsonRecordReader *reader, JsonKey *
     TextInput *input = reader->input;
     Column *columns = input->rows.batch->columns;
     const uint8_t *types = input->rows.quick_types;
-    uint64_t *claims = input->binder.claims, round = input->binder.round;
+    uint64_t *claims = input->matcher.claims, round = input->matcher.round;
     JsonKey **first = reader->record_keys + reader->record_key_count, **taken = first;
     JsonKey **limit = reader->record_keys + reader->record_key_capacity;
     const size_t column_count = input->rows.column_count;

@@ -86,14 +86,14 @@ static bool skip_value(JsonRecordReader *reader, int depth) {
 
 static bool skip_unknown(JsonRecordReader *reader, Text name, int depth) {
     if (!reader->input->job->options->ignore_unknown_values)
-        rows_spoil_unknown(&reader->input->rows, name);
+        rows_reject_unknown(&reader->input->rows, name);
     return skip_value(reader, depth);
 }
 
 static bool skip_repeated(JsonRecordReader *reader, Text name, int depth) {
     Buffer shown = {0};
-    misfit_quote(name, &shown);
-    rows_spoil(&reader->input->rows, NULL, NULL, "the key %s is given twice.", buffer_string(&shown));
+    value_error_quote(name, &shown);
+    rows_reject(&reader->input->rows, NULL, NULL, "the key %s is given twice.", buffer_string(&shown));
     buffer_free(&shown);
     return skip_value(reader, depth);
 }
@@ -113,8 +113,8 @@ static bool read_element(JsonRecordReader *reader, Column *list, size_t weight, 
     reader->input->batch_weight += weight;
     if (LIKELY((reader->record_weight += weight) <= MAX_RECORD_WEIGHT))
         return read_nested(reader, list->children, depth);
-    rows_spoil(&reader->input->rows, list->field->name, "Split the record, or load the column as JSON",
-               "the record's lists need more than 400 MB of memory.");
+    rows_reject(&reader->input->rows, list->field->name, "Split the record, or load the column as JSON",
+                "the record's lists need more than 400 MB of memory.");
     return skip_value(reader, depth);
 }
 
@@ -238,8 +238,8 @@ static JsonKey *find_rival(const JsonRecordReader *reader, const JsonKey *key) {
 }
 
 static inline RecordOutcome read_member(JsonRecordReader *reader, JsonKey *key, size_t *filled) {
-    Binder *binder = &reader->input->binder;
-    if (UNLIKELY(key->column != KEY_UNKNOWN && binder_is_claimed(binder, key->column))) {
+    ColumnMatcher *matcher = &reader->input->matcher;
+    if (UNLIKELY(key->column != KEY_UNKNOWN && column_match_is_claimed(matcher, key->column))) {
         JsonKey *rival = find_rival(reader, key);
         if (rival == key)
             return skip_repeated(reader, key->name, 1) ? RECORD_READ : RECORD_BROKEN;
@@ -250,7 +250,7 @@ static inline RecordOutcome read_member(JsonRecordReader *reader, JsonKey *key, 
     }
     if (UNLIKELY(key->column == KEY_UNKNOWN))
         return skip_unknown(reader, key->name, 1) ? RECORD_READ : RECORD_BROKEN;
-    binder_claim(binder, key->column);
+    column_match_claim(matcher, key->column);
     if (UNLIKELY(reader->record_key_count == reader->record_key_capacity))
         reader->record_keys = memory_grow(reader->record_keys, &reader->record_key_capacity,
                                           reader->record_key_count + 1, sizeof(JsonKey *));
@@ -261,10 +261,10 @@ static inline RecordOutcome read_member(JsonRecordReader *reader, JsonKey *key, 
 
 RecordOutcome json_read_record(JsonRecordReader *reader) {
     JsonCursor *cursor = &reader->cursor;
-    Binder *binder = &reader->input->binder;
+    ColumnMatcher *matcher = &reader->input->matcher;
     Rows *rows = &reader->input->rows;
     json_keys_trim(&reader->keys);
-    binder_begin_round(binder);
+    column_match_begin_round(matcher);
     reader->record_key_count = reader->record_weight = 0;
     size_t filled = 0;
     if (!json_expect(cursor, '{'))
@@ -281,7 +281,7 @@ RecordOutcome json_read_record(JsonRecordReader *reader) {
         reader->may_span_lines = true;
     }
     for (size_t column = 0; filled < rows->column_count && column < rows->column_count; column++)
-        if (!binder_is_claimed(binder, column))
+        if (!column_match_is_claimed(matcher, column))
             rows_put_absent(rows, column);
     return RECORD_READ;
 }

@@ -5,7 +5,7 @@
 #include "format/json/json_keys.h"
 
 typedef enum RecordOutcome {
-    RECORD_READ,     /* the cursor is after it; it may be spoiled */
+    RECORD_READ,     /* the cursor is after it; it may be rejected */
     RECORD_BROKEN,   /* the cursor has the fault */
     RECORD_AGAIN,    /* it must be discarded and read again */
     RECORD_TOO_WIDE, /* too many columns, or keys */

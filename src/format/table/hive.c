@@ -17,8 +17,8 @@ static const char *decode(Text text, Arena *arena) {
     return is_text ? decoded : arena_text(arena, text);
 }
 
-Constants constants_of_key(const char *key, Arena *arena) {
-    Constants constants = {0};
+HiveValues hive_of_key(const char *key, Arena *arena) {
+    HiveValues hive_values = {0};
     size_t most = 0;
     for (const char *c = key; *c; c++)
         most += *c == '/';
@@ -29,10 +29,10 @@ Constants constants_of_key(const char *key, Arena *arena) {
             continue;
         const char *value = decode(text_between(equals + 1, end), arena);
         bool is_null = !*value || strcmp(value, HIVE_NULL) == 0;
-        items[constants.count++] = (Constant){decode(text_between(folder, equals), arena), is_null ? NULL : value};
+        items[hive_values.count++] = (Constant){decode(text_between(folder, equals), arena), is_null ? NULL : value};
     }
-    constants.items = items;
-    return constants;
+    hive_values.items = items;
+    return hive_values;
 }
 
 size_t constant_column(const Target *target, const Constant *constant) {
@@ -43,15 +43,15 @@ size_t constant_column(const Target *target, const Constant *constant) {
     return column;
 }
 
-size_t constants_position_count(const DecodeJob *job) {
+size_t hive_position_count(const DecodeJob *job) {
     size_t count = job->target->position_count;
-    for (size_t i = job->constants.count; i-- > 0;)
-        count -= count > 1 && constant_column(job->target, &job->constants.items[i]) == count - 1;
+    for (size_t i = job->hive_values.count; i-- > 0;)
+        count -= count > 1 && constant_column(job->target, &job->hive_values.items[i]) == count - 1;
     return count;
 }
 
-bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error) {
-    for (const Constant *constant = job->constants.items; constant < job->constants.items + job->constants.count;
+bool hive_add_columns(const DecodeJob *job, ColumnMatcher *matcher, Error *error) {
+    for (const Constant *constant = job->hive_values.items; constant < job->hive_values.items + job->hive_values.count;
          constant++) {
         if (constant_column(job->target, constant) != NOT_FOUND)
             continue;
@@ -63,8 +63,8 @@ bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error) {
                 error,
                 "Add new columns with --schema_evolution=SAFE, or drop their values with --ignore_unknown_values.");
         }
-        size_t column = binder_find(binder, text_of(constant->name), 0, false);
-        if (column == NOT_FOUND && (column = binder_add(binder)) == NOT_FOUND)
+        size_t column = column_match_find(matcher, text_of(constant->name), 0, false);
+        if (column == NOT_FOUND && (column = column_match_add(matcher)) == NOT_FOUND)
             return FAIL(error, ERROR_DATA, "%s: there are more than 10,000 columns.", job->name);
         if (column < job->target->schema->count)
             return FAIL(error, ERROR_DATA, "%s: dray keeps the name of its folder %s= for itself.", job->name,
@@ -73,7 +73,7 @@ bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error) {
         if (constant->value)
             evidence.types =
                 TYPE_BIT(TYPE_STRING) | value_types(text_of(constant->value), &job->options->values, TYPES_INFERABLE);
-        findings_add_evidence(job->findings, column, evidence);
+        observations_add_evidence(job->observations, column, evidence);
     }
     return true;
 }

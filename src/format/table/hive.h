@@ -6,13 +6,13 @@
 #include "format/table/column_match.h"
 
 /* The key's folders of that form, in the arena. */
-Constants constants_of_key(const char *key, Arena *arena);
+HiveValues hive_of_key(const char *key, Arena *arena);
 
 /* The target's column for a constant, or NOT_FOUND. */
 size_t constant_column(const Target *target, const Constant *constant);
 
 /* The target's position_count without the constants' columns at its end, which a file without a header lacks. */
-size_t constants_position_count(const DecodeJob *job);
+size_t hive_position_count(const DecodeJob *job);
 
 /* Calls for the columns that the target lacks. It comes after the object's own, so that those are first. */
-MUST_CHECK bool constants_add_columns(const DecodeJob *job, Binder *binder, Error *error);
+MUST_CHECK bool hive_add_columns(const DecodeJob *job, ColumnMatcher *matcher, Error *error);

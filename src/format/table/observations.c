@@ -23,52 +23,54 @@ Type evidence_choose(Evidence evidence, TypeSet allowed) {
     return type_first(types);
 }
 
-Evidence findings_evidence(const Findings *findings, size_t column) {
-    return column < findings->evidence_count ? findings->evidence[column] : (Evidence){0};
+Evidence observations_evidence(const Observations *observations, size_t column) {
+    return column < observations->evidence_count ? observations->evidence[column] : (Evidence){0};
 }
 
-void findings_add_evidence(Findings *findings, size_t column, Evidence evidence) {
-    if (column >= findings->evidence_count) {
-        size_t before = findings->evidence_count;
-        findings->evidence = memory_grow(findings->evidence, &findings->evidence_count, column + 1, sizeof(Evidence));
-        memset(findings->evidence + before, 0, (findings->evidence_count - before) * sizeof(Evidence));
+void observations_add_evidence(Observations *observations, size_t column, Evidence evidence) {
+    if (column >= observations->evidence_count) {
+        size_t before = observations->evidence_count;
+        observations->evidence =
+            memory_grow(observations->evidence, &observations->evidence_count, column + 1, sizeof(Evidence));
+        memset(observations->evidence + before, 0, (observations->evidence_count - before) * sizeof(Evidence));
     }
-    evidence_merge(&findings->evidence[column], evidence);
-    findings->needs_other_schema = true;
+    evidence_merge(&observations->evidence[column], evidence);
+    observations->needs_other_schema = true;
 }
 
-void habit_list_add(HabitList *list, size_t column, Habits habits) {
+void value_style_list_add(ValueStyleList *list, size_t column, ValueStyles styles) {
     if (column >= list->count) {
-        list->items = memory_resize(list->items, column + 1, sizeof(Habits));
+        list->items = memory_resize(list->items, column + 1, sizeof(ValueStyles));
         memset(list->items + list->count, 0, column + 1 - list->count);
         list->count = column + 1;
     }
-    list->items[column] |= habits;
+    list->items[column] |= styles;
 }
 
-void findings_add_caveat(Findings *findings, CaveatKind kind, uint64_t count, const char *place_format, ...) {
-    Caveat *caveat = &findings->caveats[kind];
+void observations_add_caveat(Observations *observations, CaveatKind kind, uint64_t count, const char *place_format,
+                             ...) {
+    Caveat *caveat = &observations->caveats[kind];
     if (!caveat->count) {
         Buffer place = {0};
         BUFFER_APPEND_ARGUMENTS(&place, place_format);
-        caveat->place = arena_text(&findings->arena, buffer_text(&place));
+        caveat->place = arena_text(&observations->arena, buffer_text(&place));
         buffer_free(&place);
     }
     caveat->count += count;
 }
 
-void findings_set_detected(Findings *findings, const char *detected) {
-    free(findings->detected);
-    findings->detected = string_copy(detected);
+void observations_set_detected(Observations *observations, const char *detected) {
+    free(observations->detected);
+    observations->detected = string_copy(detected);
 }
 
-void findings_free(Findings *findings) {
-    free(findings->habits.items);
-    arena_free(&findings->arena);
-    free(findings->first_bad_message);
-    free(findings->first_bad_remedy);
-    free(findings->detected);
-    schema_free(&findings->new_columns);
-    free(findings->evidence);
-    *findings = (Findings){0};
+void observations_free(Observations *observations) {
+    free(observations->styles.items);
+    arena_free(&observations->arena);
+    free(observations->first_bad_message);
+    free(observations->first_bad_remedy);
+    free(observations->detected);
+    schema_free(&observations->new_columns);
+    free(observations->evidence);
+    *observations = (Observations){0};
 }

@@ -1,4 +1,4 @@
-/* What reading one object brought to light, apart from its rows. A zeroed Findings is ready. It belongs to the
+/* What reading one object brought to light, apart from its rows. A zeroed Observations is ready. It belongs to the
  * object's decoder until that closes; meanwhile only `needs_other_schema` may be read. */
 #pragma once
 
@@ -13,7 +13,7 @@ typedef struct Evidence {
     bool has_nested;       /* a JSON object or array */
     TypeSet types;         /* those that hold every such value */
     TypeSet types_if_told; /* more that would, if a setting said how the values are written */
-    const Field *typed;    /* the column as a typed object has it, in the findings' arena; or NULL */
+    const Field *typed;    /* the column as a typed object has it, in the observations' arena; or NULL */
 } Evidence;
 
 typedef enum CaveatKind {
@@ -21,7 +21,7 @@ typedef enum CaveatKind {
     CAVEAT_TIME_CUT = PARSED_TIME_CUT,
     CAVEAT_ROUNDED = PARSED_ROUNDED,
     CAVEAT_REPEATED_HOUR = PARSED_REPEATED_HOUR,
-    CAVEAT_BORROWED_HABIT, /* a value with two readings, settled by less than its own column's proof of the usual one */
+    CAVEAT_BORROWED_STYLE, /* a value with two readings, settled by less than its own column's proof of the usual one */
     CAVEAT_TITLES,         /* rows that were skipped for standing above the header */
     CAVEAT_ENCODING,       /* an object whose encoding was guessed */
     CAVEAT_COUNT,
@@ -30,19 +30,19 @@ typedef enum CaveatKind {
 /* What was loaded in a way that the user must hear of, and where the first instance was. */
 typedef struct Caveat {
     uint64_t count;
-    const char *place; /* in the findings' arena */
+    const char *place; /* in the observations' arena */
 } Caveat;
 
 /* By column number. Zeroed is empty. Its owner frees `items`. */
-typedef struct HabitList {
-    Habits *items;
+typedef struct ValueStyleList {
+    ValueStyles *items;
     size_t count;
-} HabitList;
+} ValueStyleList;
 
 /* The list grows to hold the column. */
-void habit_list_add(HabitList *list, size_t column, Habits habits);
+void value_style_list_add(ValueStyleList *list, size_t column, ValueStyles styles);
 
-typedef struct Findings {
+typedef struct Observations {
     uint64_t rows;
     uint64_t bad_records;
     char *first_bad_message, *first_bad_remedy;
@@ -51,30 +51,30 @@ typedef struct Findings {
     bool has_schema;       /* its format names the types, so no rows are needed to learn them */
     bool has_plain_header; /* one that was detected, and that looks just like the rows below it */
     bool shares_columns;   /* with the target */
-    HabitList habits;      /* what its values prove */
-    bool leans_on_table;   /* a value was read by a habit that none of them proves */
+    ValueStyleList styles; /* what its values prove */
+    bool leans_on_table;   /* a value was read by a style that none of them proves */
     Arena arena;
 
     /* Whether the rows need other columns or types than the target has, or a second reading. They are then incomplete.
      */
     _Atomic bool needs_other_schema;
-    bool needs_rereading; /* with its habits known */
+    bool needs_rereading; /* with its styles known */
     Schema new_columns;   /* names alone; they are numbered on from the target's columns */
     Evidence *evidence;   /* by column number */
     size_t evidence_count;
-} Findings;
+} Observations;
 
 void evidence_merge(Evidence *into, Evidence more);
 
 /* The type that the evidence calls for among those allowed. It must leave one. */
 Type evidence_choose(Evidence evidence, TypeSet allowed);
 
-Evidence findings_evidence(const Findings *findings, size_t column);
-void findings_add_evidence(Findings *findings, size_t column, Evidence evidence);
+Evidence observations_evidence(const Observations *observations, size_t column);
+void observations_add_evidence(Observations *observations, size_t column, Evidence evidence);
 
-void findings_add_caveat(Findings *findings, CaveatKind kind, uint64_t count, const char *place_format, ...)
+void observations_add_caveat(Observations *observations, CaveatKind kind, uint64_t count, const char *place_format, ...)
     PRINTF_LIKE(4, 5);
-void findings_set_detected(Findings *findings, const char *detected);
+void observations_set_detected(Observations *observations, const char *detected);
 
 /* Leaves it ready again. */
-void findings_free(Findings *findings);
+void observations_free(Observations *observations);

@@ -1,5 +1,5 @@
 /* Builds the rows of a batch from the values that a format finds, one record at a time. Each value is stored, or counts
- * as evidence for a wider type, or spoils its record. A record that is not kept leaves no trace in the batch or in the
+ * as evidence for a wider type, or rejects its record. A record that is not kept leaves no trace in the batch or in the
  * evidence. One thread at a time. */
 #pragma once
 
@@ -35,8 +35,8 @@ typedef struct Rows {
     const DecodeJob *job;
     ValueRules rules;
     const char *unit; /* by which messages name a record's place: line or row */
-    HabitReader habits;
-    RowConstant *constants; /* for each of the target's columns; NULL when there are none */
+    ValueStyleReader styles;
+    RowConstant *hive_values; /* for each of the target's columns; NULL when there are none */
     Batch *batch;
     size_t column_count;  /* the target's; higher numbers are new columns */
     uint8_t *quick_types; /* for each, its Type if rows_put may store it inline, else TYPE_COUNT */
@@ -47,8 +47,8 @@ typedef struct Rows {
     bool is_verbatim; /* no escape can put a NUL into a value that its record lacks */
     Buffer layout;    /* as in Reject */
 
-    bool spoiled;
-    Buffer spoiled_column, reason, remedy;
+    bool rejected;
+    Buffer rejected_column, reason, remedy;
     RowNote *notes;
     size_t note_count, note_capacity;
 } Rows;
@@ -60,7 +60,7 @@ void rows_free(Rows *rows);
 void rows_set_delimiter(Rows *rows, char delimiter);
 
 static inline const RowConstant *rows_constant(const Rows *rows, size_t column) {
-    return UNLIKELY(rows->constants != NULL) && rows->constants[column].text ? &rows->constants[column] : NULL;
+    return UNLIKELY(rows->hive_values != NULL) && rows->hive_values[column].text ? &rows->hive_values[column] : NULL;
 }
 
 void rows_add_caveat(Rows *rows, CaveatKind kind, uint64_t count, uint64_t line, const char *column);
@@ -90,25 +90,25 @@ void rows_put_nested(Rows *rows, Column *values, Text text, ValueKind kind);
 void rows_put_nested_null(Rows *rows, Column *values);
 
 /* Marks the record as bad; the first reason stands. `column` and `remedy` may be NULL. A remedy has no full stop. */
-void rows_spoil(Rows *rows, const char *column, const char *remedy, const char *format, ...) PRINTF_LIKE(4, 5);
+void rows_reject(Rows *rows, const char *column, const char *remedy, const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* The same for a caller that writes `reason` and `remedy` itself, unless this returns false. */
-bool rows_begin_spoiling(Rows *rows, const char *column);
+bool rows_begin_rejecting(Rows *rows, const char *column);
 
-/* Spoils the record for a byte that is not UTF-8. That reason replaces any other, which it may well have caused. */
-void rows_spoil_encoding(Rows *rows, Encoding encoding, unsigned char byte);
+/* Rejects the record for a byte that is not UTF-8. That reason replaces any other, which it may well have caused. */
+void rows_reject_encoding(Rows *rows, Encoding encoding, unsigned char byte);
 
-/* Spoils the record for a value whose name is no column's. */
-void rows_spoil_unknown(Rows *rows, Text name);
+/* Rejects the record for a value whose name is no column's. */
+void rows_reject_unknown(Rows *rows, Text name);
 
-/* Spoils the whole record in hand if the destination cannot hold one of its values. rows_end does so too. */
+/* Rejects the whole record in hand if the destination cannot hold one of its values. rows_end does so too. */
 void rows_check_limits(Rows *rows);
 
 /* Forgets the record in hand, so that it can be read again. */
 void rows_discard(Rows *rows);
 
-/* Keeps the record, or rejects it if it is spoiled. Fails when that is one bad record too many. */
+/* Keeps the record, or rejects it if it is rejected. Fails when that is one bad record too many. */
 MUST_CHECK bool rows_end(Rows *rows, uint64_t line, Text raw, Error *error);
 
-/* Fails the whole object for the reason that spoiled the record. Returns false. */
+/* Fails the whole object for the reason that rejected the record. Returns false. */
 bool rows_fail_object(Rows *rows, uint64_t line, Error *error);

@@ -1,4 +1,4 @@
-/* What becomes of one value: it is stored, or counts as evidence for a wider type, or spoils its record. */
+/* What becomes of one value: it is stored, or counts as evidence for a wider type, or rejects its record. */
 #include "base/memory.h"
 #include "data/json_text.h"
 #include "format/table/rows.h"
@@ -38,7 +38,7 @@ static void make_sense(Rows *rows, size_t column, const Field *field, Value *val
     if (value->kind == VALUE_CELL && is_guessed && is_code(meaning_of(value, false)))
         value->kind = VALUE_TEXT;
     if (value->kind <= VALUE_STRING)
-        value->sense = habits_read(&rows->habits, column, field, meaning_of(value, false), &value->spelling);
+        value->sense = value_style_read(&rows->styles, column, field, meaning_of(value, false), &value->spelling);
 }
 
 static Evidence weigh(const Rows *rows, const Value *value, TypeSet candidates) {
@@ -59,7 +59,7 @@ static Evidence weigh(const Rows *rows, const Value *value, TypeSet candidates) 
 
 /* Notes the value as evidence, if one of the types that the column may become holds it and all such values so far. */
 static bool calls_for_widening(Rows *rows, size_t column, TypeSet widenings, const Value *value) {
-    Evidence before = findings_evidence(rows->job->findings, column);
+    Evidence before = observations_evidence(rows->job->observations, column);
     TypeSet candidates = before.has_value ? before.types : widenings;
     Evidence evidence = weigh(rows, value, candidates | before.types_if_told);
     evidence.types_if_told |= evidence.types;
@@ -105,14 +105,14 @@ static Parsed store(Rows *rows, Column *values, const Value *value) {
     return value_append_slowly(values, meaning_of(value, field->origin == FIELD_DECLARED), &rows->rules);
 }
 
-static void spoil(Rows *rows, const Field *field, bool is_nested, const Value *value) {
-    if (!rows_begin_spoiling(rows, field->name))
+static void reject(Rows *rows, const Field *field, bool is_nested, const Value *value) {
+    if (!rows_begin_rejecting(rows, field->name))
         return;
     Evidence evidence = weigh(rows, value, TYPES_INFERABLE);
     if (value->sense == SENSE_OPEN)
-        misfit_explain_doubt(field, value->text, value->spelling.doubt, &rows->reason, &rows->remedy);
+        value_error_explain_doubt(field, value->text, value->spelling.doubt, &rows->reason, &rows->remedy);
     else
-        misfit_explain(field, value->text, evidence, &rows->reason, &rows->remedy);
+        value_error_explain(field, value->text, evidence, &rows->reason, &rows->remedy);
     if ((is_nested && !type_in(field->type, TYPES_TEMPORAL)) || field->child_count) {
         buffer_clear(&rows->remedy);
         buffer_append_string(&rows->remedy, "Nested types do not widen: declare the whole column with --column_types, "
@@ -137,10 +137,10 @@ static void put(Rows *rows, Column *values, size_t column, TypeSet widenings, Va
     else if (parsed != PARSED_EXACT)
         add_note(rows, (RowNote){.caveat = (CaveatKind)parsed, .name = field->name});
     if (parsed != PARSED_NOT && value->sense == SENSE_SUGGESTED)
-        add_note(rows, (RowNote){.caveat = CAVEAT_BORROWED_HABIT, .name = field->name});
+        add_note(rows, (RowNote){.caveat = CAVEAT_BORROWED_STYLE, .name = field->name});
     if (parsed == PARSED_NOT && value->sense != SENSE_PENDING &&
         !(widenings && calls_for_widening(rows, column, widenings, value)))
-        spoil(rows, field, column == NOT_FOUND, value);
+        reject(rows, field, column == NOT_FOUND, value);
 }
 
 static void put_in_new_column(Rows *rows, size_t column, Value *value) {
@@ -161,8 +161,8 @@ void rows_put_slowly(Rows *rows, size_t column, Text text, ValueKind kind) {
     }
     Column *values = &rows->batch->columns[column];
     put(rows, values, column, rows->job->target->widenings[column], &value);
-    if (rows->habits.delimiter && values->field->type == TYPE_FLOAT64)
-        rows->quick_types[column] = habits_trust_points(&rows->habits, column) ? TYPE_FLOAT64 : TYPE_COUNT;
+    if (rows->styles.delimiter && values->field->type == TYPE_FLOAT64)
+        rows->quick_types[column] = value_style_trust_points(&rows->styles, column) ? TYPE_FLOAT64 : TYPE_COUNT;
 }
 
 void rows_put_nested(Rows *rows, Column *values, Text text, ValueKind kind) {
@@ -171,7 +171,7 @@ void rows_put_nested(Rows *rows, Column *values, Text text, ValueKind kind) {
 
 void rows_put_nested_null(Rows *rows, Column *values) {
     if (UNLIKELY(values->field->required))
-        rows_spoil(rows, values->field->name, NULL, "the column is REQUIRED, and there is no value.");
+        rows_reject(rows, values->field->name, NULL, "the column is REQUIRED, and there is no value.");
     column_append_null(values);
 }
 

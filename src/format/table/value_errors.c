@@ -2,7 +2,7 @@
 
 #define MAX_SHOWN 80
 
-void misfit_quote(Text text, Buffer *out) {
+void value_error_quote(Text text, Buffer *out) {
     buffer_append_char(out, '"');
     buffer_append_printable(out, text_truncate(text, MAX_SHOWN));
     buffer_append_string(out, text.size > MAX_SHOWN ? "...\"" : "\"");
@@ -15,7 +15,7 @@ static size_t count_bytes(Text text, const char *set) {
     return count;
 }
 
-void misfit_advise_setting(Type type, Buffer *remedy) {
+void value_error_advise_setting(Type type, Buffer *remedy) {
     const char *setting = type == TYPE_DATE ? "date" : type == TYPE_DATETIME ? "datetime" : "timestamp";
     if (type_in(type, TYPES_NUMBER))
         buffer_append_string(remedy, "Say how it is written with --decimal_separator and --thousands_separator");
@@ -24,7 +24,7 @@ void misfit_advise_setting(Type type, Buffer *remedy) {
                       type == TYPE_DATE ? "" : " HH24:MI:SS");
 }
 
-void misfit_explain_doubt(const Field *field, Text text, Doubt doubt, Buffer *reason, Buffer *remedy) {
+void value_error_explain_doubt(const Field *field, Text text, Doubt doubt, Buffer *reason, Buffer *remedy) {
     static const char *const DOUBTS[] = {
         [DOUBT_POINT] = "its point may mark decimals or thousands",
         [DOUBT_COMMA] = "its comma may mark decimals or thousands",
@@ -32,9 +32,9 @@ void misfit_explain_doubt(const Field *field, Text text, Doubt doubt, Buffer *re
         [DOUBT_ORDER] = "the day or the month may come first",
         [DOUBT_CENTURY] = "its year has two digits",
     };
-    misfit_quote(text, reason);
+    value_error_quote(text, reason);
     buffer_printf(reason, " is ambiguous: %s, and no other value settles it.", DOUBTS[doubt]);
-    misfit_advise_setting(field->type, remedy);
+    value_error_advise_setting(field->type, remedy);
 }
 
 static bool advise_on_time(const Field *field, Text text, Evidence evidence, Buffer *remedy) {
@@ -44,7 +44,7 @@ static bool advise_on_time(const Field *field, Text text, Evidence evidence, Buf
     }
     if (field->type == TYPE_TIME || (evidence.types & TYPES_TEMPORAL) || count_bytes(text, "0123456789") < 4)
         return false;
-    misfit_advise_setting(field->type, remedy);
+    value_error_advise_setting(field->type, remedy);
     return true;
 }
 
@@ -54,7 +54,7 @@ static bool advise_on_number(Text text, Buffer *remedy) {
     size_t separators = count_bytes(text, ",' ") + (count_bytes(text, ".") > 1) + may_be_grouped;
     if (!separators || !count_bytes(text, "0123456789") || count_bytes(text, "0123456789+-.,' ") != text.size)
         return false;
-    misfit_advise_setting(TYPE_NUMERIC, remedy);
+    value_error_advise_setting(TYPE_NUMERIC, remedy);
     return true;
 }
 
@@ -74,8 +74,8 @@ static void advise_on_type(const Field *field, Evidence evidence, Buffer *remedy
         buffer_printf(remedy, "Change its type with --column_types=%s:%s", field->name, type_name(better));
 }
 
-void misfit_explain(const Field *field, Text text, Evidence evidence, Buffer *reason, Buffer *remedy) {
-    misfit_quote(text, reason);
+void value_error_explain(const Field *field, Text text, Evidence evidence, Buffer *reason, Buffer *remedy) {
+    value_error_quote(text, reason);
     const char *article = field->type == TYPE_INT64 ? "an " : field->type == TYPE_JSON ? "valid " : "a ";
     buffer_printf(reason, " is not %s", field->type == TYPE_BYTES ? "base64 for " : article);
     field_describe_type(field, reason);

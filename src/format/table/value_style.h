@@ -1,4 +1,4 @@
-/* Decides what 1.234 and 01/02/2024 mean in one object, from what other values prove of its writer's habits.
+/* Decides what 1.234 and 01/02/2024 mean in one object, from what other values prove of its writer's styles.
  *
  * The values of the same column in the same object count first, and then those of the table's column. What is still
  * open is never guessed. A value may come before its proof, so the first reading of an object can end in a call for a
@@ -17,32 +17,32 @@ typedef enum Sense {
 } Sense;
 
 /* Zeroed but for `job`, it is ready. */
-typedef struct HabitReader {
+typedef struct ValueStyleReader {
     const DecodeJob *job;
-    char delimiter;                 /* NUL outside delimited text, where numbers have one spelling */
-    Habits in_object;               /* of all its columns together */
-    Habits date_styles;             /* of the dates in doubt */
-    Habits used;                    /* by values that needed them */
-    Habits (*assumed)[DOUBT_COUNT]; /* for each of the target's columns, how values in each doubt were read */
-} HabitReader;
+    char delimiter;                      /* NUL outside delimited text, where numbers have one spelling */
+    ValueStyles in_object;               /* of all its columns together */
+    ValueStyles date_styles;             /* of the dates in doubt */
+    ValueStyles used;                    /* by values that needed them */
+    ValueStyles (*assumed)[DOUBT_COUNT]; /* for each of the target's columns, how values in each doubt were read */
+} ValueStyleReader;
 
-void habits_init(HabitReader *reader, const DecodeJob *job);
-void habits_free(HabitReader *reader);
+void value_style_init(ValueStyleReader *reader, const DecodeJob *job);
+void value_style_free(ValueStyleReader *reader);
 
-/* Makes a new reader, whose findings have no habits yet, know what the lead does. */
-void habits_follow(HabitReader *reader, const HabitReader *lead);
+/* Makes a new reader, whose observations have no styles yet, know what the lead does. */
+void value_style_follow(ValueStyleReader *reader, const ValueStyleReader *lead);
 
 /* Whether the follower has learnt and assumed nothing since. */
-bool habits_are_in_step(const HabitReader *lead, const HabitReader *follower);
+bool value_style_are_in_step(const ValueStyleReader *lead, const ValueStyleReader *follower);
 
 /* `field` is NULL for a new column, and `column` NOT_FOUND for a nested field. */
-Sense habits_read(HabitReader *reader, size_t column, const Field *field, Text text, Spelling *spelling);
+Sense value_style_read(ValueStyleReader *reader, size_t column, const Field *field, Text text, Spelling *spelling);
 
 /* Whether the column's numbers may from now on be read with a decimal point, without asking. */
-bool habits_trust_points(HabitReader *reader, size_t column);
+bool value_style_trust_points(ValueStyleReader *reader, size_t column);
 
 /* At the object's end: calls for a second reading if a value was read in a way that later ones contradict. */
-void habits_finish(HabitReader *reader);
+void value_style_finish(ValueStyleReader *reader);
 
 /* Appends what was detected, each part after a comma. */
-void habits_describe(const HabitReader *reader, Buffer *out);
+void value_style_describe(const ValueStyleReader *reader, Buffer *out);

@@ -1,4 +1,4 @@
-/* Lets many threads read one stream of text, with the very rows, numbers, rejects and findings that one would get.
+/* Lets many threads read one stream of text, with the very rows, numbers, rejects and observations that one would get.
  *
  * 1. Under the lock, a thread cuts the next chunk off at what is probably the end of a record.
  * 2. It reads the chunk with a follower of its own, while others do the same.
@@ -10,14 +10,14 @@
 
 #include "format/text/text_decoder.h"
 
-typedef struct TextTeam TextTeam;
+typedef struct ParallelText ParallelText;
 
 /* Borrows the lead until it is freed. */
-TextTeam *text_team_new(TextDecoder *lead);
+ParallelText *parallel_text_new(TextDecoder *lead);
 
 /* As decoder_next. Chunks are cut only once it has been called with a second batch, which stands for a second thread.
  */
-MUST_CHECK bool text_team_next(TextTeam *team, Batch *batch, bool *ended, Error *error);
+MUST_CHECK bool parallel_text_next(ParallelText *parallel, Batch *batch, bool *ended, Error *error);
 
 /* Accepts NULL. */
-void text_team_free(TextTeam *team);
+void parallel_text_free(ParallelText *parallel);

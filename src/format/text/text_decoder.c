@@ -26,7 +26,7 @@ bool text_decoder_open(const DecodeJob *job, Stream **stream, const char *layers
     ValueRules rules = job->options->values;
     if (self->format != &CSV_FORMAT)
         rules.decimal_separator = rules.thousands_separator = NULL;
-    binder_init(&input->binder, job->target, job->findings);
+    column_match_init(&input->matcher, job->target, job->observations);
     rows_init(&input->rows, job, &rules, "line");
     return self->format->open(input, &self->state, error);
 }
@@ -38,8 +38,8 @@ static void describe(TextDecoder *self) {
         return;
     Buffer text = {0};
     buffer_printf(&text, "%s%s, %s", self->layers, encoding_name(window->encoding), buffer_string(&input->detected));
-    habits_describe(&input->rows.habits, &text);
-    findings_set_detected(input->job->findings, buffer_string(&text));
+    value_style_describe(&input->rows.styles, &text);
+    observations_set_detected(input->job->observations, buffer_string(&text));
     buffer_free(&text);
 }
 
@@ -58,17 +58,17 @@ bool text_decoder_next(TextDecoder *decoder, Batch *batch, bool *ended, Error *e
     if (is_first || *ended)
         describe(decoder);
     if (*ended && window->encoding == ENCODING_GUESSED)
-        findings_add_caveat(input->job->findings, CAVEAT_ENCODING, 1, "%s", input->job->name);
+        observations_add_caveat(input->job->observations, CAVEAT_ENCODING, 1, "%s", input->job->name);
     if (*ended)
-        habits_finish(&input->rows.habits);
-    return !is_first || window->passed + window->size == 0 || constants_add_columns(input->job, &input->binder, error);
+        value_style_finish(&input->rows.styles);
+    return !is_first || window->passed + window->size == 0 || hive_add_columns(input->job, &input->matcher, error);
 }
 
 void text_decoder_clear(TextDecoder *decoder) {
     if (decoder->state)
         decoder->format->close(decoder->state);
     rows_free(&decoder->input.rows);
-    binder_free(&decoder->input.binder);
+    column_match_free(&decoder->input.matcher);
     window_free(&decoder->input.window);
     buffer_free(&decoder->input.detected);
 }

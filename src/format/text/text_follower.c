@@ -4,12 +4,12 @@
 
 #define CHUNK_SIZE MIB
 
-static bool has_surprise(const Findings *findings) {
-    return findings->needs_other_schema || findings->new_columns.count;
+static bool calls_for_change(const Observations *observations) {
+    return observations->needs_other_schema || observations->new_columns.count;
 }
 
 bool follower_may_follow(const TextDecoder *lead) {
-    return lead->input.rows.records > 0 && !has_surprise(lead->input.job->findings);
+    return lead->input.rows.records > 0 && !calls_for_change(lead->input.job->observations);
 }
 
 Follower *follower_new(const TextDecoder *lead, bool is_behind_others) {
@@ -17,17 +17,17 @@ Follower *follower_new(const TextDecoder *lead, bool is_behind_others) {
     TextInput *input = &self->decoder.input;
     const Rows *rows = &lead->input.rows;
     self->job = *lead->input.job;
-    self->job.findings = &self->findings;
+    self->job.observations = &self->observations;
     self->job.bad_records_allowed = 0;
     input->job = &self->job;
     window_init(&input->window, NULL, lead->input.window.encoding, self->job.name, self->job.window_size);
     window_set_needles(&input->window, lead->input.window.needles);
     input->window.line = lead->input.window.line + is_behind_others;
-    binder_init(&input->binder, self->job.target, &self->findings);
+    column_match_init(&input->matcher, self->job.target, &self->observations);
     rows_init(&input->rows, &self->job, &rows->rules, rows->unit);
     input->rows.is_verbatim = rows->is_verbatim;
     memcpy(input->rows.quick_types, rows->quick_types, rows->column_count);
-    habits_follow(&input->rows.habits, &rows->habits);
+    value_style_follow(&input->rows.styles, &rows->styles);
     self->decoder.format = lead->format;
     self->decoder.state = lead->format->follow(lead->state, input);
     return self;
@@ -35,7 +35,7 @@ Follower *follower_new(const TextDecoder *lead, bool is_behind_others) {
 
 void follower_free(Follower *follower) {
     text_decoder_clear(&follower->decoder);
-    findings_free(&follower->findings);
+    observations_free(&follower->observations);
     free(follower);
 }
 
@@ -93,10 +93,10 @@ bool follower_read(Follower *follower, Batch *batch) {
 
 static bool is_in_step(const Follower *follower, const TextDecoder *lead) {
     for (CaveatKind kind = 0; kind < CAVEAT_COUNT; kind++)
-        if (follower->findings.caveats[kind].count && !lead->input.job->findings->caveats[kind].count)
+        if (follower->observations.caveats[kind].count && !lead->input.job->observations->caveats[kind].count)
             return false;
     const Rows *ours = &lead->input.rows, *theirs = &follower->decoder.input.rows;
-    return !has_surprise(&follower->findings) && habits_are_in_step(&ours->habits, &theirs->habits) &&
+    return !calls_for_change(&follower->observations) && value_style_are_in_step(&ours->styles, &theirs->styles) &&
            memcmp(ours->quick_types, theirs->quick_types, ours->column_count) == 0 &&
            lead->format->is_in_step(lead->state, follower->decoder.state);
 }
@@ -104,14 +104,14 @@ static bool is_in_step(const Follower *follower, const TextDecoder *lead) {
 bool follower_hand_in(Follower *follower, TextDecoder *lead, Batch *batch) {
     if (!is_in_step(follower, lead))
         return false;
-    Findings *findings = lead->input.job->findings;
+    Observations *observations = lead->input.job->observations;
     for (CaveatKind kind = 0; kind < CAVEAT_COUNT; kind++) {
-        findings->caveats[kind].count += follower->findings.caveats[kind].count;
-        follower->findings.caveats[kind].count = 0;
+        observations->caveats[kind].count += follower->observations.caveats[kind].count;
+        follower->observations.caveats[kind].count = 0;
     }
-    findings->leans_on_table |= follower->findings.leans_on_table;
-    findings->shares_columns |= follower->findings.shares_columns;
-    findings->rows += batch->rows;
+    observations->leans_on_table |= follower->observations.leans_on_table;
+    observations->shares_columns |= follower->observations.shares_columns;
+    observations->rows += batch->rows;
     for (size_t row = 0; row < batch->rows; row++)
         batch->ordinals[row] = ++lead->input.rows.records;
     lead->input.window.line += follower->lines;

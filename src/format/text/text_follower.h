@@ -10,7 +10,7 @@ typedef struct Follower {
     struct Follower *next; /* for its owner's lists */
     TextDecoder decoder;
     DecodeJob job;
-    Findings findings;
+    Observations observations;
     uint64_t lines; /* of the chunk that it has read */
 } Follower;
 

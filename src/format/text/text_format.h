@@ -13,7 +13,7 @@
 typedef struct TextInput {
     const DecodeJob *job;
     Window window;
-    Binder binder;
+    ColumnMatcher matcher;
     Rows rows;
     size_t batch_weight; /* the format adds memory that its values take out of proportion to their text */
     Buffer detected;     /* the format adds what it found out, in words */

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 /* Small enough that the bytes are still in the processor's cache when they are parsed. */
-#define USUAL_CAPACITY (120 * KIB)
+#define DEFAULT_CAPACITY (120 * KIB)
 
 static void resize(Window *window, size_t capacity) {
     window->capacity = capacity;
@@ -19,7 +19,7 @@ static bool mark(Window *window) {
 
 void window_init(Window *window, Stream **source, Encoding encoding, const char *name, size_t capacity) {
     *window = (Window){.source = source, .encoding = encoding, .name = name, .line = 1};
-    window->usual_capacity = capacity ? capacity : USUAL_CAPACITY;
+    window->usual_capacity = capacity ? capacity : DEFAULT_CAPACITY;
     resize(window, window->usual_capacity);
     mark(window);
 }

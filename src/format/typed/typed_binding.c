@@ -9,7 +9,7 @@ typedef struct Matcher {
     TypedBinding *binding;
     const Schema *schema;
     TypeSet decimal_targets;
-    Binder binder;
+    ColumnMatcher matcher;
     bool *is_matched; /* for each of the object's columns */
 } Matcher;
 
@@ -23,11 +23,11 @@ static uint64_t bytes_within(const Field *field) {
 
 static void match(Matcher *matcher, size_t source, size_t column) {
     const Target *target = matcher->job->target;
-    Findings *findings = matcher->job->findings;
+    Observations *observations = matcher->job->observations;
     const Field *field = &matcher->schema->fields[source];
     const Field *known = column < target->schema->count ? &target->schema->fields[column] : NULL;
     matcher->is_matched[source] = true;
-    binder_claim(&matcher->binder, column);
+    column_match_claim(&matcher->matcher, column);
     matcher->binding->recodes_bytes |= bytes_within(field) != (known ? bytes_within(known) : 0);
     if (known)
         matcher->binding->sources[column] = source;
@@ -35,16 +35,17 @@ static void match(Matcher *matcher, size_t source, size_t column) {
         matcher->binding->target.widenings[column] &= matcher->decimal_targets;
     if (known && !field_would_grow(known, field, target->accepts_new_columns))
         return;
-    Field *adopted = arena_alloc(&findings->arena, sizeof *adopted);
-    *adopted = typed_adopt(field, matcher->decimal_targets, &findings->arena);
-    findings_add_evidence(findings, column, (Evidence){.seen = true, .typed = adopted});
+    Field *adopted = arena_alloc(&observations->arena, sizeof *adopted);
+    *adopted = typed_adopt(field, matcher->decimal_targets, &observations->arena);
+    observations_add_evidence(observations, column, (Evidence){.seen = true, .typed = adopted});
 }
 
 static bool match_or_add(Matcher *matcher, size_t source, Error *error) {
     const DecodeJob *job = matcher->job;
     const char *name = matcher->schema->fields[source].name;
-    size_t column = binder_find(&matcher->binder, text_of(name), source + 1, true);
-    if (column == NOT_FOUND && job->target->accepts_new_columns && (column = binder_add(&matcher->binder)) == NOT_FOUND)
+    size_t column = column_match_find(&matcher->matcher, text_of(name), source + 1, true);
+    if (column == NOT_FOUND && job->target->accepts_new_columns &&
+        (column = column_match_add(&matcher->matcher)) == NOT_FOUND)
         return FAIL(error, ERROR_DATA, "%s: there are more than 10,000 columns.", job->name);
     if (column != NOT_FOUND)
         match(matcher, source, column);
@@ -59,14 +60,14 @@ static bool match_or_add(Matcher *matcher, size_t source, Error *error) {
 /* Exact spellings go first, so that "a b" and "a-b" keep their own columns in any order. */
 static bool match_all(Matcher *matcher, Error *error) {
     for (size_t i = 0; i < matcher->schema->count; i++) {
-        size_t column = binder_find_exact(&matcher->binder, text_of(matcher->schema->fields[i].name));
-        if (column != NOT_FOUND && !binder_is_claimed(&matcher->binder, column))
+        size_t column = column_match_find_exact(&matcher->matcher, text_of(matcher->schema->fields[i].name));
+        if (column != NOT_FOUND && !column_match_is_claimed(&matcher->matcher, column))
             match(matcher, i, column);
     }
     for (size_t i = 0; i < matcher->schema->count; i++)
         if (!matcher->is_matched[i] && !match_or_add(matcher, i, error))
             return false;
-    return constants_add_columns(matcher->job, &matcher->binder, error);
+    return hive_add_columns(matcher->job, &matcher->matcher, error);
 }
 
 bool typed_bind(TypedBinding *binding, const DecodeJob *job, const TypedFormat *format, const Schema *schema,
@@ -82,9 +83,9 @@ bool typed_bind(TypedBinding *binding, const DecodeJob *job, const TypedFormat *
                        .is_matched = NEW_ARRAY(bool, schema->count)};
     if (!matcher.decimal_targets)
         matcher.decimal_targets = TYPE_BIT(TYPE_NUMERIC) | (format == &ORC_FORMAT ? TYPE_BIT(TYPE_STRING) : 0);
-    binder_init(&matcher.binder, job->target, job->findings);
+    column_match_init(&matcher.matcher, job->target, job->observations);
     bool ok = match_all(&matcher, error);
-    binder_free(&matcher.binder);
+    column_match_free(&matcher.matcher);
     free(matcher.is_matched);
     return ok;
 }

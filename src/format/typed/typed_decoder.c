@@ -27,7 +27,7 @@ struct TypedDecoder {
     TypedBinding binding;
     uint64_t first_ordinal; /* an archive's earlier files come first */
 
-    pthread_mutex_t lock; /* also guards the job's findings */
+    pthread_mutex_t lock; /* also guards the job's observations */
     pthread_cond_t worker_released;
     struct {
         Worker *workers;
@@ -58,11 +58,11 @@ bool typed_decoder_open(const DecodeJob *job, const TypedFormat *format, const T
     buffer_append_string(&self->locked.rows.layout, self->binding.recodes_bytes ? LAYOUT_WITH_BYTES : "");
     self->first_ordinal = (uint64_t)self->locked.rows.records + 1;
     char *detected = string_printf("%s%s%s%s", layers, format->name, *file->codec ? ", " : "", file->codec);
-    findings_set_detected(job->findings, detected);
+    observations_set_detected(job->observations, detected);
     free(detected);
-    job->findings->has_schema = true;
+    job->observations->has_schema = true;
     /* The rows would only be read again, with the columns that the schema has just called for. */
-    self->locked.has_no_more_parts = job->findings->needs_other_schema || job->wants_only_schema;
+    self->locked.has_no_more_parts = job->observations->needs_other_schema || job->wants_only_schema;
     return true;
 }
 
@@ -171,7 +171,7 @@ static bool convert(TypedDecoder *self, const Worker *worker, Batch *batch, Erro
         }
         buffer_clear(scratch);
         rows_check_limits(rows);
-        if (rows->spoiled)
+        if (rows->rejected)
             columns_print_json(source->columns, source->column_count, row, scratch);
         if (!rows_end(rows, worker->rows_before + row + 1, buffer_text(scratch), error))
             return false;
@@ -186,7 +186,7 @@ static bool finish_batch(TypedDecoder *self, Worker *worker, bool is_moved, Batc
                         worker->rows_before + part->first_cut_row + 1, part->first_cut->name);
     part->times_cut = 0;
     if (is_moved)
-        self->job.findings->rows += batch->rows;
+        self->job.observations->rows += batch->rows;
     else if (!convert(self, worker, batch, error))
         return false;
     worker->rows_before += worker->source.rows;
@@ -220,7 +220,7 @@ bool typed_decoder_next(TypedDecoder *decoder, Batch *batch, bool *ended, Error 
     bool ok = take_worker(decoder, batch, &worker, error) && (!worker || read_batch(decoder, worker, batch, error));
     *ended = ok && !worker;
     if (*ended)
-        habits_finish(&decoder->locked.rows.habits);
+        value_style_finish(&decoder->locked.rows.styles);
     if (!ok && decoder->locked.failure.class == ERROR_NONE)
         decoder->locked.failure = *error;
     pthread_mutex_unlock(&decoder->lock);

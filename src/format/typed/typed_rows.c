@@ -34,7 +34,7 @@ static void put_record(Place place, const Column *from, size_t row) {
         if (child != NOT_FOUND)
             put(child_place(place, child), member, row);
         else if (bit_is_set(member->validity, row) && !place.rows->job->options->ignore_unknown_values)
-            rows_spoil_unknown(place.rows, text_of(member->field->name));
+            rows_reject_unknown(place.rows, text_of(member->field->name));
     }
     for (size_t i = 0; i < record->child_count; i++)
         if (place.values->children[i].length == place.values->length)
@@ -74,19 +74,19 @@ static const char *print(const Column *from, size_t row, const Field *to, Buffer
 static void put_as_text(Place place, const Column *from, size_t row) {
     Rows *rows = place.rows;
     const Field *field = place.values->field;
-    bool was_spoiled = rows->spoiled;
+    bool was_rejected = rows->rejected;
     ValueKind kind;
     buffer_clear(place.scratch);
     const char *fault = print(from, row, field, place.scratch, &kind);
     if (fault) {
-        rows_spoil(rows, field->name, NULL, "%s", fault);
+        rows_reject(rows, field->name, NULL, "%s", fault);
         column_append_null(place.values);
     } else if (place.column == NOT_FOUND) {
         rows_put_nested(rows, place.values, buffer_text(place.scratch), kind);
     } else {
         rows_put_slowly(rows, place.column, buffer_text(place.scratch), kind);
     }
-    if (rows->spoiled && !was_spoiled && typed_is_decimal(from->field) && field->origin != FIELD_DECLARED) {
+    if (rows->rejected && !was_rejected && typed_is_decimal(from->field) && field->origin != FIELD_DECLARED) {
         buffer_clear(&rows->remedy);
         buffer_append_string(&rows->remedy, "List a wider type in --decimal_target_types=NUMERIC,BIGNUMERIC,STRING");
         buffer_append_string(&rows->remedy,

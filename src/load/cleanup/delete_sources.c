@@ -5,12 +5,12 @@
 
 /* A new table takes its columns from a header, so they are no evidence for it until a second object has it too. */
 static bool has_unconfirmed_header(const LoadRun *run, const Group *group, size_t index) {
-    if (!group->members[index].findings.has_plain_header || run->session.table.loaded_files ||
+    if (!group->members[index].observations.has_plain_header || run->session.table.loaded_files ||
         run->session.table.shape.is_declared || run->settings.schema.count ||
-        run->settings.format.column_match == MATCH_NAME)
+        run->settings.format.matcher == MATCH_NAME)
         return false;
     for (size_t i = 0; i < group->count; i++)
-        if (i != index && group->members[i].state == FILE_LOADED && group->members[i].findings.shares_columns)
+        if (i != index && group->members[i].state == FILE_LOADED && group->members[i].observations.shares_columns)
             return false;
     return true;
 }
@@ -19,7 +19,7 @@ static bool has_unconfirmed_header(const LoadRun *run, const Group *group, size_
 static const char *reason_to_keep(const LoadRun *run, const Group *group, size_t index) {
     if (group->objects[index].is_outside)
         return "it lies outside the source, behind a linked folder";
-    if (group->members[index].findings.caveats[CAVEAT_TITLES].count)
+    if (group->members[index].observations.caveats[CAVEAT_TITLES].count)
         return "its first rows were skipped on a guess, which skip_leading_rows would confirm";
     if (has_unconfirmed_header(run, group, index))
         return "its first row was taken for a header on a guess, which skip_leading_rows would confirm";
@@ -30,11 +30,11 @@ bool source_is_to_be_deleted(const LoadRun *run, const Group *group, size_t inde
     return run->settings.delete_source_files && !reason_to_keep(run, group, index);
 }
 
-void tally_kept_sources(const LoadRun *run, const Group *group, size_t lane, Tally *tally) {
+void tally_kept_sources(const LoadRun *run, const Group *group, size_t connection, Tally *tally) {
     for (size_t i = 0; run->settings.delete_source_files && i < group->count; i++) {
         const Member *member = &group->members[i];
         const char *reason =
-            member->state == FILE_LOADED && member->lane == lane ? reason_to_keep(run, group, i) : NULL;
+            member->state == FILE_LOADED && member->connection == connection ? reason_to_keep(run, group, i) : NULL;
         if (reason)
             sighting_add(&tally->kept_sources, 1, "%s%s: %s.", run->source.selector.root, group->objects[i].key,
                          reason);
@@ -67,8 +67,8 @@ static bool delete_if_marked(void *context, const Standing *standing, Error *err
 bool delete_marked_sources(LoadRun *run, uint64_t *deleted, Error *error) {
     Deleter deleter = {.run = run, .done = {.destination = run->session.destination, .mark.kind = MARK_SOURCE_DELETED}};
     LedgerScope scope = session_scope(&run->session);
-    bool ok = compare_with_ledger(&run->source.inventory, &run->source.selector, run->session.destination, &scope,
-                                  &(StandingSink){delete_if_marked, &deleter}, error);
+    bool ok = ledger_diff(&run->source.listing, &run->source.selector, run->session.destination, &scope,
+                          &(StandingSink){delete_if_marked, &deleter}, error);
     *deleted = deleter.deleted;
     /* What was deleted before a failure is recorded all the same. */
     Error later;

@@ -46,12 +46,12 @@ static uint64_t count_next(const Removals *removals, const LoadRun *run) {
 
 /* A folder that is not mounted, or a bucket that is being filled anew, lists as empty. */
 static bool would_empty(const Removals *removals, const LoadRun *run, uint64_t rows) {
-    return removals->rows && !removals->source_has_rows && !run->journal.committed.rows && !rows &&
+    return removals->rows && !removals->source_has_rows && !run->stats.committed.rows && !rows &&
            !run->settings.allow_empty;
 }
 
 bool removals_fit_commit(const Removals *removals, const LoadRun *run, uint64_t rows) {
-    return removals->count && count_next(removals, run) == removals->count && !journal_failure_count(&run->journal) &&
+    return removals->count && count_next(removals, run) == removals->count && !stats_failure_count(&run->stats) &&
            !would_empty(removals, run, rows);
 }
 
@@ -101,7 +101,7 @@ static bool check_rest(const Removals *removals, const LoadRun *run, bool *may_g
     *may_go = false;
     if (removals->removed == removals->count)
         return true;
-    if (journal_failure_count(&run->journal)) {
+    if (stats_failure_count(&run->stats)) {
         log_printf(run->request->log, LOG_WARNING,
                    "The rows of %s deleted object%s stay until no object fails, in case that one replaces them.",
                    figure_count(removals->count).text, plural(removals->count));

@@ -57,11 +57,11 @@ static bool prepare(LoadRun *run, const Miscount *origin, const Params *given, P
     if (!source_open_store(&run->source, error) || !session_open(&run->session, ACCESS_LOAD, error) ||
         !session_read_table(&run->session, error))
         return false;
-    run->source.inventory.store = run->source.store;
+    run->source.listing.store = run->source.store;
     run->session.address.names_partition = true;
     run->session.address.partitioning = run->session.table.shape.partitioning;
     run->session.address.partition_time = origin->partition_time;
-    return run_recall_settings(run, origin->run_id, origin->settings, given, params, error);
+    return stored_settings_apply(run, origin->run_id, origin->settings, given, params, error);
 }
 
 static bool reload(void *context, Error *error) {
@@ -89,18 +89,18 @@ static bool repair_alike(Sorter *repairs, Text *next, const LoadRequest *audited
     request.limits.group_files = FILES_PER_COMMIT;
     LoadRun run;
     run_init(&run, &request);
-    run.source.inventory.objects = sorter_new(SORTER_MEMORY);
+    run.source.listing.objects = sorter_new(SORTER_MEMORY);
     bool ok = true;
     while (ok && next->data && next->size > shared && memcmp(next->data, first.data, shared) == 0)
-        ok = sorter_add(run.source.inventory.objects, text_after(*next, shared), error) &&
+        ok = sorter_add(run.source.listing.objects, text_after(*next, shared), error) &&
              sorter_next(repairs, next, error);
     ok = ok && prepare(&run, &origin, audited->params, &params, error) &&
          session_retry(&run.session, reload, &run, error);
-    repaired->files += run.journal.committed.files;
-    repaired->failures += journal_failure_count(&run.journal) - run.journal.failures[FILE_GONE];
-    if (journal_failure_count(&run.journal) == run.journal.failures[FILE_GONE])
-        journal_forget_failures(&run.journal);
-    journal_log(&run.journal, request.log, origin.table_id, false);
+    repaired->files += run.stats.committed.files;
+    repaired->failures += stats_failure_count(&run.stats) - run.stats.failures[FILE_GONE];
+    if (stats_failure_count(&run.stats) == run.stats.failures[FILE_GONE])
+        stats_forget_failures(&run.stats);
+    stats_log(&run.stats, request.log, origin.table_id, false);
     run_close(&run);
     params_free(&params);
     buffer_free(&first);

@@ -109,8 +109,8 @@ static bool choose_objects(Adoption *adoption, Error *error) {
     json_array_clear(adoption->doubtful);
     LedgerScope scope = session_scope(session);
     return sorter_rewind(adoption->named, error) && sorter_next(adoption->named, &adoption->next_named, error) &&
-           compare_with_ledger(&adoption->source.inventory, &adoption->source.selector, session->destination, &scope,
-                               &(StandingSink){consider, adoption}, error) &&
+           ledger_diff(&adoption->source.listing, &adoption->source.selector, session->destination, &scope,
+                       &(StandingSink){consider, adoption}, error) &&
            (!adoption->next_named.data || fail_unmatched(adoption, error)) && sorter_rewind(adoption->objects, error);
 }
 
@@ -209,8 +209,8 @@ bool adopt_run(const LoadRequest *request, const AdoptOptions *options, json_t *
               sort_named(&adoption, error) && source_list(source, error) &&
               session_open(session, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
               session_retry(session, attempt, &adoption, error) && describe(&adoption, report, error);
-    if (ok && !source->inventory.counts[SELECTED])
-        inventory_warn_of_no_match(&source->inventory, &source->selector, request->log);
+    if (ok && !source->listing.counts[SELECTED])
+        source_listing_warn_of_no_match(&source->listing, &source->selector, request->log);
     json_decref(adoption.doubtful);
     sorter_free(adoption.named);
     sorter_free(adoption.objects);

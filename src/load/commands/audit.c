@@ -139,8 +139,8 @@ static bool audit_period(Audit *audit, size_t index, Error *error) {
     audit->check = (RowCheck){.miscount = keep_miscount, .context = audit};
     return ledger_of(session->destination)->check_rows(session->destination, &scope, &audit->check, error) &&
            sorter_rewind(audit->miscounts, error) && sorter_next(audit->miscounts, &audit->next_miscount, error) &&
-           compare_with_ledger(&audit->source.inventory, &audit->source.selector, session->destination, &scope,
-                               &(StandingSink){visit, audit}, error);
+           ledger_diff(&audit->source.listing, &audit->source.selector, session->destination, &scope,
+                       &(StandingSink){visit, audit}, error);
 }
 
 static json_t *describe(Audit *audit) {
@@ -156,7 +156,7 @@ static json_t *describe(Audit *audit) {
                      "discrepancies", audit->discrepancies, "stray_rows", (json_int_t)check->stray_rows);
 }
 
-/* Fills `repairs` with what a repair could mend. */
+/* Fills `repairs` with what a repair could repair. */
 static bool audit_once(const LoadRequest *request, const AuditOptions *options, Sorter *repairs, json_t **report,
                        Error *error) {
     Audit audit = {.options = options, .discrepancies = json_array(), .repairs = repairs};
@@ -168,8 +168,8 @@ static bool audit_once(const LoadRequest *request, const AuditOptions *options, 
     bool ok = source_select(source, request, error) && session_init(&audit.session, request, error);
     for (size_t i = options->is_of_one_run ? 0 : source->periods.count - 1; ok && i < source->periods.count; i++)
         ok = audit_period(&audit, i, error);
-    if (ok && !source->inventory.counts[SELECTED])
-        inventory_warn_of_no_match(&source->inventory, &source->selector, request->log);
+    if (ok && !source->listing.counts[SELECTED])
+        source_listing_warn_of_no_match(&source->listing, &source->selector, request->log);
     if (ok && audit.elsewhere && !options->is_of_one_run)
         log_printf(request->log, LOG_WARNING,
                    "The table has the wrong number of rows for %s object%s that this source does not match.",

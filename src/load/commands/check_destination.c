@@ -62,12 +62,12 @@ static const Step STEPS[] = {
      0},
 };
 
-typedef struct Proof {
-    const ProofRequest *request;
+typedef struct DestinationCheck {
+    const DestinationCheckRequest *request;
     const char *dataset, *folder, *paths[2];
     Destination *destination;
     Arena arena;
-} Proof;
+} DestinationCheck;
 
 static bool write_file(const char *path, const char *text, Error *error) {
     FILE *file = fopen(path, "we");
@@ -75,22 +75,22 @@ static bool write_file(const char *path, const char *text, Error *error) {
     return (file && fclose(file) == 0 && ok) || FAIL_ERRNO(error, "Cannot write %s", path);
 }
 
-static bool load(Proof *proof, const Step *step, Error *error) {
+static bool load(DestinationCheck *check, const Step *step, Error *error) {
     for (size_t i = 0; i < COUNT_OF(step->files); i++)
-        if (step->files[i] && !write_file(proof->paths[i], step->files[i], error))
+        if (step->files[i] && !write_file(check->paths[i], step->files[i], error))
             return false;
     Params params = {0};
     LoadRequest request = {&params,
-                           proof->dataset,
-                           proof->request->destination_url,
+                           check->dataset,
+                           check->request->destination_url,
                            .run_time = clock_now(),
-                           .limits = USUAL_LIMITS,
-                           .cancel = proof->request->cancel,
+                           .limits = DEFAULT_LIMITS,
+                           .cancel = check->request->cancel,
                            .progress = &(Progress){0}};
     LoadReport report;
     bool ok = params_set_from_json(&params, step->params, error) &&
               params_set(&params, PARAM_TABLE_TEMPLATE, step->table, error) &&
-              params_set(&params, PARAM_DATA_PATH, arena_printf(&proof->arena, "%s/*", proof->folder), error) &&
+              params_set(&params, PARAM_DATA_PATH, arena_printf(&check->arena, "%s/*", check->folder), error) &&
               load_run(&request, &report, error) &&
               (load_report_failures(&report) == step->set_aside ||
                FAIL(error, ERROR_DESTINATION, "%ju files failed to load, and not %ju.",
@@ -107,9 +107,9 @@ static Flow append_row(void *rows, const Text *values, size_t count, Error *erro
 }
 
 /* The caller frees what it holds, but for the destination, either way. */
-static bool find_table(const Proof *proof, const char *name, OpenTable *table, Error *error) {
-    *table = (OpenTable){.destination = proof->destination};
-    return table_address_init(&table->address, proof->dataset, name, clock_now(), error) && table_find(table, error);
+static bool find_table(const DestinationCheck *check, const char *name, OpenTable *table, Error *error) {
+    *table = (OpenTable){.destination = check->destination};
+    return table_address_init(&table->address, check->dataset, name, clock_now(), error) && table_find(table, error);
 }
 
 static void leave_table(OpenTable *table) {
@@ -117,12 +117,12 @@ static void leave_table(OpenTable *table) {
     table_close(table);
 }
 
-static bool check_rows(const Proof *proof, const Step *step, Error *error) {
+static bool check_rows(const DestinationCheck *check, const Step *step, Error *error) {
     OpenTable table;
     Buffer rows = {0};
     bool ok =
-        find_table(proof, step->table, &table, error) &&
-        catalog_read_rows(proof->destination, &table.state, &(RowRange){&table.state.shape.schema, NULL, 0, INT32_MAX},
+        find_table(check, step->table, &table, error) &&
+        catalog_read_rows(check->destination, &table.state, &(RowRange){&table.state.shape.schema, NULL, 0, INT32_MAX},
                           &(RowSink){.row = append_row, .context = &rows}, error) &&
         (strcmp(buffer_string(&rows), step->rows) == 0 ||
          FAIL(error, ERROR_DESTINATION, "The table should hold\n%sand it holds\n%s", step->rows, buffer_string(&rows)));
@@ -132,70 +132,70 @@ static bool check_rows(const Proof *proof, const Step *step, Error *error) {
 }
 
 /* Plans an erasure as of before the table's last commit. */
-static bool check_guard(const Proof *proof, Error *error) {
+static bool check_guard(const DestinationCheck *check, Error *error) {
     const Step *last = &STEPS[COUNT_OF(STEPS) - 1];
     OpenTable table;
-    bool ok = find_table(proof, last->table, &table, error);
+    bool ok = find_table(check, last->table, &table, error);
     table.state.sequence--;
     ok = ok && (table_commit(&table, &table.state.shape, ERASE_ROWS, clock_now(), error)
                     ? FAIL(error, ERROR_DESTINATION, "It was committed.")
                     : error->class == ERROR_CONFLICT);
     leave_table(&table);
-    return ok && check_rows(proof, last, error);
+    return ok && check_rows(check, last, error);
 }
 
-static bool conclude(const Proof *proof, const char *title, bool ok, Error *error) {
+static bool conclude(const DestinationCheck *check, const char *title, bool ok, Error *error) {
     if (ok)
-        proof->request->report(proof->request->context, title);
+        check->request->report(check->request->context, title);
     return ok || LOCATE(error, "Failed: %s. ", title);
 }
 
-static bool take_steps(Proof *proof, Error *error) {
+static bool take_steps(DestinationCheck *check, Error *error) {
     bool ok = true;
     for (const Step *step = STEPS; ok && step < STEPS + COUNT_OF(STEPS); step++)
-        ok = conclude(proof, step->title, load(proof, step, error) && check_rows(proof, step, error), error);
-    return ok && conclude(proof, "A commit that another has overtaken is refused", check_guard(proof, error), error);
+        ok = conclude(check, step->title, load(check, step, error) && check_rows(check, step, error), error);
+    return ok && conclude(check, "A commit that another has overtaken is refused", check_guard(check, error), error);
 }
 
 /* On a connection of its own, since the other may have been stopped. */
-static bool clean_up(const Proof *proof, Error *error) {
+static bool clean_up(const DestinationCheck *check, Error *error) {
     Destination *destination = NULL;
     bool exists;
-    bool ok = destination_open(&(DestinationOptions){proof->request->destination_url, ACCESS_LOAD, NULL, NULL, NULL},
+    bool ok = destination_open(&(DestinationOptions){check->request->destination_url, ACCESS_LOAD, NULL, NULL, NULL},
                                &destination, error) &&
-              catalog_has_dataset(destination, proof->dataset, &exists, error) &&
-              (!exists || catalog_drop_dataset(destination, proof->dataset, true, error));
+              catalog_has_dataset(destination, check->dataset, &exists, error) &&
+              (!exists || catalog_drop_dataset(destination, check->dataset, true, error));
     destination_close(destination);
-    return ok || LOCATE(error, "Cannot remove the dataset %s. ", proof->dataset);
+    return ok || LOCATE(error, "Cannot remove the dataset %s. ", check->dataset);
 }
 
-static bool prove_in_folder(Proof *proof, Error *error) {
-    const ProofRequest *request = proof->request;
+static bool prove_in_folder(DestinationCheck *check, Error *error) {
+    const DestinationCheckRequest *request = check->request;
     DestinationOptions options = {request->destination_url, ACCESS_LOAD, request->cancel, request->log, NULL};
-    if (!conclude(proof, "dray signs in, and has its ledger", destination_open(&options, &proof->destination, error),
+    if (!conclude(check, "dray signs in, and has its ledger", destination_open(&options, &check->destination, error),
                   error))
         return false;
-    bool ok = take_steps(proof, error);
-    destination_close(proof->destination);
+    bool ok = take_steps(check, error);
+    destination_close(check->destination);
     Error later;
-    if (!ok && !clean_up(proof, &later))
+    if (!ok && !clean_up(check, &later))
         log_printf(request->log, LOG_WARNING, "%s", later.message);
-    return ok && conclude(proof, "The dataset is removed", clean_up(proof, error), error);
+    return ok && conclude(check, "The dataset is removed", clean_up(check, error), error);
 }
 
-bool proof_run(const ProofRequest *request, Error *error) {
-    Proof proof = {.request = request};
-    proof.dataset = arena_printf(&proof.arena, "dray_check_%.8s", uuid_new().text);
-    proof.folder = mkdtemp(arena_printf(&proof.arena, "%s/dray-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"));
-    bool ok = proof.folder || FAIL_ERRNO(error, "Cannot make a temporary folder");
+bool check_destination(const DestinationCheckRequest *request, Error *error) {
+    DestinationCheck check = {.request = request};
+    check.dataset = arena_printf(&check.arena, "dray_check_%.8s", uuid_new().text);
+    check.folder = mkdtemp(arena_printf(&check.arena, "%s/dray-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp"));
+    bool ok = check.folder || FAIL_ERRNO(error, "Cannot make a temporary folder");
     if (ok) {
-        for (size_t i = 0; i < COUNT_OF(proof.paths); i++)
-            proof.paths[i] = arena_printf(&proof.arena, "%s/%zu.csv", proof.folder, i);
-        ok = prove_in_folder(&proof, error);
-        for (size_t i = 0; i < COUNT_OF(proof.paths); i++)
-            unlink(proof.paths[i]);
-        rmdir(proof.folder);
+        for (size_t i = 0; i < COUNT_OF(check.paths); i++)
+            check.paths[i] = arena_printf(&check.arena, "%s/%zu.csv", check.folder, i);
+        ok = prove_in_folder(&check, error);
+        for (size_t i = 0; i < COUNT_OF(check.paths); i++)
+            unlink(check.paths[i]);
+        rmdir(check.folder);
     }
-    arena_free(&proof.arena);
+    arena_free(&check.arena);
     return ok;
 }

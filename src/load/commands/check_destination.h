@@ -5,7 +5,7 @@
 #include "base/cancel.h"
 #include "base/log.h"
 
-typedef struct ProofRequest {
+typedef struct DestinationCheckRequest {
     const char *destination_url;
     const Cancel *cancel;
     const Log *log;
@@ -13,7 +13,7 @@ typedef struct ProofRequest {
     /* Called as each step has passed. */
     void (*report)(void *context, const char *step);
     void *context;
-} ProofRequest;
+} DestinationCheckRequest;
 
 /* Stops at the first step that fails, and names it. */
-MUST_CHECK bool proof_run(const ProofRequest *request, Error *error);
+MUST_CHECK bool check_destination(const DestinationCheckRequest *request, Error *error);

@@ -11,7 +11,7 @@
 #include "load/schema/sample.h"
 
 /* What a dry run finds beyond the counts of its report. */
-typedef struct Rehearsal {
+typedef struct DryRun {
     size_t most_rejects; /* to list */
     uint64_t requests;   /* to the store */
     bool creates_table;
@@ -19,85 +19,87 @@ typedef struct Rehearsal {
     char *table_id;     /* of an empty table that an earlier period would have filled */
     TableShape shape;   /* and as it would have left it */
     json_t *changes, *rejects, *failures;
-} Rehearsal;
+} DryRun;
 
-typedef struct Survey {
+typedef struct Validation {
     LoadRun *run;
-    Rehearsal *rehearsal;
+    DryRun *dry_run;
     Group group;
-    Draft draft;
-    Draft settled; /* as the groups before this one left it */
-} Survey;
+    Evolution evolution;
+    Evolution settled; /* as the groups before this one left it */
+} Validation;
 
-static bool keep_rejects(const Survey *survey, Sorter *rejects, Error *error) {
-    Rehearsal *rehearsal = survey->rehearsal;
+static bool keep_rejects(const Validation *validation, Sorter *rejects, Error *error) {
+    DryRun *dry_run = validation->dry_run;
     Text record = {"", 0};
     bool ok = sorter_rewind(rejects, error);
-    while (ok && json_array_size(rehearsal->rejects) < rehearsal->most_rejects &&
+    while (ok && json_array_size(dry_run->rejects) < dry_run->most_rejects &&
            (ok = sorter_next(rejects, &record, error)) && record.data) {
         size_t index;
         Reject reject = unpack_reject(record, &index);
-        if (survey->group.members[index].state == FILE_LOADED)
-            json_array_append_new(rehearsal->rejects, reject_to_json(survey->run->source.selector.root,
-                                                                     survey->group.objects[index].key, &reject));
+        if (validation->group.members[index].state == FILE_LOADED)
+            json_array_append_new(dry_run->rejects, reject_to_json(validation->run->source.selector.root,
+                                                                   validation->group.objects[index].key, &reject));
     }
     return ok;
 }
 
-static bool survey_once(Survey *survey, Judgement *judgement, Error *error) {
+static bool validate_once(Validation *validation, GroupOutcome *group_outcome, Error *error) {
     Target target;
-    draft_make_target(&survey->draft, &target);
-    Pass pass = {survey->run, &survey->group, &target, run_allowance(survey->run, 0),
+    evolution_make_target(&validation->evolution, &target);
+    Pass pass = {validation->run, &validation->group, &target, run_allowance(validation->run, 0),
                  .rejects = sorter_new(SORTER_MEMORY)};
-    const Commit unmade = {.after = &survey->draft.shape};
-    Feed *feed;
-    bool ok = feed_start(&pass, &unmade, 1, &feed, error);
+    const Commit unmade = {.after = &validation->evolution.shape};
+    BatchSource *batches;
+    bool ok = batch_source_start(&pass, &unmade, 1, &batches, error);
     if (ok) {
-        ok = feed_survey(feed, error);
-        feed_stop(feed);
+        ok = batch_source_validate(batches, error);
+        batch_source_stop(batches);
     }
     target_free(&target);
-    ok = ok && judge_group(&survey->group, &survey->draft, pass.allowance, judgement, error) &&
-         (*judgement != JUDGED_CLEAN || keep_rejects(survey, pass.rejects, error));
+    ok = ok && group_check(&validation->group, &validation->evolution, pass.allowance, group_outcome, error) &&
+         (*group_outcome != GROUP_CLEAN || keep_rejects(validation, pass.rejects, error));
     sorter_free(pass.rejects);
     return ok;
 }
 
-static void count_group(Survey *survey) {
-    LoadRun *run = survey->run;
+static void count_group(Validation *validation) {
+    LoadRun *run = validation->run;
     Tally tally = {0};
-    tally_group(run, &survey->group, 0, &tally);
-    tally_kept_sources(run, &survey->group, 0, &tally);
-    tally_add(&run->journal.committed, &tally);
+    tally_group(run, &validation->group, 0, &tally);
+    tally_kept_sources(run, &validation->group, 0, &tally);
+    tally_add(&run->stats.committed, &tally);
     run->bad_records += tally.bad_records.count;
-    journal_group_failures(&run->journal, &survey->group);
+    stats_group_failures(&run->stats, &validation->group);
 }
 
-static bool is_empty_truncation(const Survey *survey) {
-    const LoadRun *run = survey->run;
-    uint64_t rows = run->journal.committed.rows;
-    for (size_t i = 0; i < survey->group.count; i++)
-        rows += survey->group.members[i].findings.rows;
-    return !rows && truncation_needs_rows(run) && !group_has_failures(&survey->group);
+static bool is_empty_truncation(const Validation *validation) {
+    const LoadRun *run = validation->run;
+    uint64_t rows = run->stats.committed.rows;
+    for (size_t i = 0; i < validation->group.count; i++)
+        rows += validation->group.members[i].observations.rows;
+    return !rows && truncation_needs_rows(run) && !group_has_failures(&validation->group);
 }
 
-static bool survey_group(Survey *survey, bool is_last, Error *error) {
-    Progress *progress = survey->run->request->progress;
+static bool validate_group(Validation *validation, bool is_last, Error *error) {
+    Progress *progress = validation->run->request->progress;
     uint64_t files_before = progress->files, bytes_before = progress->bytes;
-    for (Judgement judgement = JUDGED_TAINTED; judgement != JUDGED_CLEAN;) {
-        progress->phase = PHASE_SURVEYING;
+    for (GroupOutcome group_outcome = GROUP_TAINTED; group_outcome != GROUP_CLEAN;) {
+        progress->phase = PHASE_VALIDATING;
         progress->files = files_before;
         progress->bytes = bytes_before;
-        if (judgement == JUDGED_TAINTED)
-            draft_assign(&survey->draft, &survey->settled);
-        if ((judgement == JUDGED_TAINTED && !sample_group(survey->run, &survey->group, &survey->draft, error)) ||
-            !survey_once(survey, &judgement, error))
+        if (group_outcome == GROUP_TAINTED)
+            evolution_assign(&validation->evolution, &validation->settled);
+        if ((group_outcome == GROUP_TAINTED &&
+             !sample_group(validation->run, &validation->group, &validation->evolution, error)) ||
+            !validate_once(validation, &group_outcome, error))
             return false;
     }
-    draft_assign(&survey->settled, &survey->draft);
-    if (is_last && is_empty_truncation(survey) && !truncation_refuse_empty(survey->run, &survey->group, error))
+    evolution_assign(&validation->settled, &validation->evolution);
+    if (is_last && is_empty_truncation(validation) &&
+        !truncation_refuse_empty(validation->run, &validation->group, error))
         return false;
-    count_group(survey);
+    count_group(validation);
     return true;
 }
 
@@ -110,45 +112,45 @@ static json_t *describe_type(const Field *field) {
 }
 
 /* Each period of a lookback starts from the table as it is, and may find the same. */
-static void keep_change(Rehearsal *rehearsal, json_t *change) {
-    for (size_t i = 0; i < json_array_size(rehearsal->changes); i++) {
-        if (json_equal(change, json_array_get(rehearsal->changes, i))) {
+static void keep_change(DryRun *dry_run, json_t *change) {
+    for (size_t i = 0; i < json_array_size(dry_run->changes); i++) {
+        if (json_equal(change, json_array_get(dry_run->changes, i))) {
             json_decref(change);
             return;
         }
     }
-    json_array_append_new(rehearsal->changes, change);
+    json_array_append_new(dry_run->changes, change);
 }
 
-static void keep_changes(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft) {
-    const Schema *schema = &draft->shape.schema;
-    rehearsal->creates_table |= !run->session.table.exists && schema->count;
+static void keep_changes(DryRun *dry_run, const LoadRun *run, const Evolution *evolution) {
+    const Schema *schema = &evolution->shape.schema;
+    dry_run->creates_table |= !run->session.table.exists && schema->count;
     for (size_t i = 0; i < schema->count; i++) {
-        const Field *field = &schema->fields[i], *stored = draft->columns[i].stored;
+        const Field *field = &schema->fields[i], *stored = evolution->columns[i].stored;
         if (!stored || !field_same_type(stored, field))
-            keep_change(rehearsal, json_pack("{so so so? so}", "table", tree_string(run->session.table.id), "column",
-                                             tree_string(field->name), "from", stored ? describe_type(stored) : NULL,
-                                             "to", describe_type(field)));
+            keep_change(dry_run, json_pack("{so so so? so}", "table", tree_string(run->session.table.id), "column",
+                                           tree_string(field->name), "from", stored ? describe_type(stored) : NULL,
+                                           "to", describe_type(field)));
     }
-    draft_log_doubts(draft);
+    evolution_log_doubts(evolution);
 }
 
 /* The first period that brings rows ends a table's first load. */
-static void pass_shape_on(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft) {
+static void pass_shape_on(DryRun *dry_run, const LoadRun *run, const Evolution *evolution) {
     if (run->session.table.has_rows)
         return;
-    free(rehearsal->table_id);
-    rehearsal->table_id = string_copy(run->session.table.id);
-    table_shape_assign(&rehearsal->shape, &draft->shape);
-    rehearsal->shape.is_settled = true;
+    free(dry_run->table_id);
+    dry_run->table_id = string_copy(run->session.table.id);
+    table_shape_assign(&dry_run->shape, &evolution->shape);
+    dry_run->shape.is_settled = true;
 }
 
-static void take_shape_over(const Rehearsal *rehearsal, LoadRun *run) {
+static void take_shape_over(const DryRun *dry_run, LoadRun *run) {
     TableShape *shape = &run->session.table.shape;
-    for (size_t i = 0; rehearsal->table_id && strcmp(rehearsal->table_id, run->session.table.id) == 0 &&
-                       i < rehearsal->shape.schema.count;
+    for (size_t i = 0;
+         dry_run->table_id && strcmp(dry_run->table_id, run->session.table.id) == 0 && i < dry_run->shape.schema.count;
          i++) {
-        const Field *field = &rehearsal->shape.schema.fields[i];
+        const Field *field = &dry_run->shape.schema.fields[i];
         size_t index = schema_find(&shape->schema, field->name);
         if (index == NOT_FOUND)
             schema_add(&shape->schema, field);
@@ -158,95 +160,96 @@ static void take_shape_over(const Rehearsal *rehearsal, LoadRun *run) {
     }
 }
 
-static void note_outcome(Rehearsal *rehearsal, const LoadRun *run, const Draft *draft, LoadReport *report) {
-    const Tally *tally = &run->journal.committed;
-    keep_changes(rehearsal, run, draft);
+static void note_outcome(DryRun *dry_run, const LoadRun *run, const Evolution *evolution, LoadReport *report) {
+    const Tally *tally = &run->stats.committed;
+    keep_changes(dry_run, run, evolution);
     if (tally->rows)
-        pass_shape_on(rehearsal, run, draft);
+        pass_shape_on(dry_run, run, evolution);
     if (run->settings.disposition == WRITE_TRUNCATE && run->session.table.has_rows)
-        rehearsal->erases = run->session.address.names_partition ? "partition" : "table";
+        dry_run->erases = run->session.address.names_partition ? "partition" : "table";
     report->deleted_sources = run->settings.delete_source_files ? tally->files - tally->kept_sources.count : 0;
 }
 
-/* What would have been committed, and what fails, goes to the journal. */
-static bool survey_plan(Rehearsal *rehearsal, LoadRun *run, Plan *plan, LoadReport *report, Error *error) {
-    Survey survey = {.run = run, .rehearsal = rehearsal};
+/* What would have been committed, and what fails, goes to the statistics. */
+static bool validate_plan(DryRun *dry_run, LoadRun *run, Plan *plan, LoadReport *report, Error *error) {
+    Validation validation = {.run = run, .dry_run = dry_run};
     if (plan_is_exhausted(plan))
         return true;
-    take_shape_over(rehearsal, run);
-    bool ok = draft_start(&survey.settled, run, plan_can_reload_all(plan, run), error);
+    take_shape_over(dry_run, run);
+    bool ok = evolution_start(&validation.settled, run, plan_can_reload_all(plan, run), error);
     while (ok && !plan_is_exhausted(plan)) {
-        ok = plan_next_group(plan, run, &survey.group, error) && survey_group(&survey, plan_is_exhausted(plan), error);
-        group_free(&survey.group);
+        ok = plan_next_group(plan, run, &validation.group, error) &&
+             validate_group(&validation, plan_is_exhausted(plan), error);
+        group_free(&validation.group);
     }
-    Tally *tally = &run->journal.committed;
-    if (run->settings.is_one_commit && journal_failure_count(&run->journal)) {
+    Tally *tally = &run->stats.committed;
+    if (run->settings.is_one_commit && stats_failure_count(&run->stats)) {
         report->held_back = tally->files;
         *tally = (Tally){0};
     }
-    ok = ok && (!tally->rows || (draft_check_column_types(&survey.settled, error) &&
-                                 settings_check_merge_keys(&run->settings, &survey.settled.shape.schema, error)));
+    ok = ok && (!tally->rows || (evolution_check_column_types(&validation.settled, error) &&
+                                 settings_check_merge_keys(&run->settings, &validation.settled.shape.schema, error)));
     if (ok && tally->files)
-        note_outcome(rehearsal, run, &survey.settled, report);
-    draft_free(&survey.draft);
-    draft_free(&survey.settled);
+        note_outcome(dry_run, run, &validation.settled, report);
+    evolution_free(&validation.evolution);
+    evolution_free(&validation.settled);
     return ok;
 }
 
-static void keep_failures(Rehearsal *rehearsal, const Journal *journal) {
-    for (size_t i = 0; i < journal->shown_count; i++)
-        json_array_append_new(rehearsal->failures, json_pack("{so so*}", "message", tree_string(journal->shown[i][0]),
-                                                             "remedy", tree_string(journal->shown[i][1])));
+static void keep_failures(DryRun *dry_run, const RunStats *stats) {
+    for (size_t i = 0; i < stats->shown_count; i++)
+        json_array_append_new(dry_run->failures, json_pack("{so so*}", "message", tree_string(stats->shown[i][0]),
+                                                           "remedy", tree_string(stats->shown[i][1])));
 }
 
-static bool survey_period(LoadRun *run, LoadReport *report, void *context, Error *error) {
-    Rehearsal *rehearsal = context;
+static bool validate_period(LoadRun *run, LoadReport *report, void *context, Error *error) {
+    DryRun *dry_run = context;
     Plan plan = {0};
     bool ok = source_list(&run->source, error) && session_open(&run->session, ACCESS_READ, error) &&
               plan_make(&plan, run, error);
     if (ok)
         run_start_plan(run, &plan, report);
-    ok = ok && survey_plan(rehearsal, run, &plan, report, error) && removals_foresee(&plan.removals, run, error);
+    ok = ok && validate_plan(dry_run, run, &plan, report, error) && removals_foresee(&plan.removals, run, error);
     report->removed_files = plan.removals.removed;
     plan_free(&plan);
-    rehearsal->requests = run->source.requests;
-    keep_failures(rehearsal, &run->journal);
+    dry_run->requests = run->source.requests;
+    keep_failures(dry_run, &run->stats);
     if (ok)
         run_log_if_nothing_new(run);
     return ok;
 }
 
-static json_t *describe(const Rehearsal *rehearsal, const LoadReport *report, int64_t elapsed) {
+static json_t *describe(const DryRun *dry_run, const LoadReport *report, int64_t elapsed) {
     Buffer words = {0};
-    report_describe_dry(report, rehearsal->requests, &words);
-    if (rehearsal->erases)
-        buffer_printf(&words, " These rows would replace all that the %s holds.", rehearsal->erases);
+    report_describe_dry(report, dry_run->requests, &words);
+    if (dry_run->erases)
+        buffer_printf(&words, " These rows would replace all that the %s holds.", dry_run->erases);
     json_t *object = report_to_json(report, elapsed);
     json_object_del(object, "run_id");
-    tree_set(object, "erases", tree_string(rehearsal->erases));
+    tree_set(object, "erases", tree_string(dry_run->erases));
     json_object_update_new(object,
                            json_pack("{sb sI sb sO sO sO so}", "dry_run", true, "requests",
-                                     (json_int_t)rehearsal->requests, "creates_table", rehearsal->creates_table,
-                                     "schema_changes", rehearsal->changes, "rejects", rehearsal->rejects, "failures",
-                                     rehearsal->failures, "message", tree_string(buffer_string(&words))));
+                                     (json_int_t)dry_run->requests, "creates_table", dry_run->creates_table,
+                                     "schema_changes", dry_run->changes, "rejects", dry_run->rejects, "failures",
+                                     dry_run->failures, "message", tree_string(buffer_string(&words))));
     buffer_free(&words);
     return object;
 }
 
-bool rehearsal_run(const LoadRequest *request, size_t most_rejects, json_t **report, Error *error) {
-    Rehearsal rehearsal = {most_rejects, .changes = json_array(), .rejects = json_array(), .failures = json_array()};
+bool dry_run_load(const LoadRequest *request, size_t most_rejects, json_t **report, Error *error) {
+    DryRun dry_run = {most_rejects, .changes = json_array(), .rejects = json_array(), .failures = json_array()};
     LoadRun run;
     run_init(&run, request);
-    run.journal.is_dry = true;
+    run.stats.is_dry = true;
     LoadReport counts = {0};
     int64_t started = clock_steady();
-    bool ok = run_prepare(&run, error) && run_each_period(&run, survey_period, &rehearsal, &counts, error);
+    bool ok = run_prepare(&run, error) && run_each_period(&run, validate_period, &dry_run, &counts, error);
     run_close(&run);
-    *report = ok ? describe(&rehearsal, &counts, clock_steady() - started) : NULL;
-    free(rehearsal.table_id);
-    schema_free(&rehearsal.shape.schema);
-    json_decref(rehearsal.changes);
-    json_decref(rehearsal.rejects);
-    json_decref(rehearsal.failures);
+    *report = ok ? describe(&dry_run, &counts, clock_steady() - started) : NULL;
+    free(dry_run.table_id);
+    schema_free(&dry_run.shape.schema);
+    json_decref(dry_run.changes);
+    json_decref(dry_run.rejects);
+    json_decref(dry_run.failures);
     return ok;
 }

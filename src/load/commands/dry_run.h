@@ -1,4 +1,4 @@
-/* A dry run: surveys a plan's objects as a load would read them, and writes nothing. The run's thread. */
+/* A dry run: validates a plan's objects as a load would read them, and writes nothing. The run's thread. */
 #pragma once
 
 #include <jansson.h>
@@ -6,4 +6,4 @@
 #include "load/load.h"
 
 /* As load_run would go. Gives a new object: that of its report, and what docs/repairs.md adds. */
-MUST_CHECK bool rehearsal_run(const LoadRequest *request, size_t most_rejects, json_t **report, Error *error);
+MUST_CHECK bool dry_run_load(const LoadRequest *request, size_t most_rejects, json_t **report, Error *error);

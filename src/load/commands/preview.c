@@ -3,7 +3,7 @@
 #include "load/read/reading.h"
 #include "load/schema/evolution.h"
 
-#define LEAST_ROWS 100
+#define MIN_ROWS 100
 #define MAX_OBJECTS_TRIED 5
 
 /* The listing goes on only while nothing has matched. A local one has no pages, and goes by the count. */
@@ -29,7 +29,7 @@ static bool list_some(LoadRun *run, Group *candidates, Preview *preview, Error *
         Selection selection;
         if (!(ok = listing_next(listing, &object, error)) || (preview->is_listing_whole = !object))
             break;
-        if ((ok = inventory_count(&run->source.inventory, &run->source.selector, object, &selection, error)) &&
+        if ((ok = source_listing_count(&run->source.listing, &run->source.selector, object, &selection, error)) &&
             selection == SELECTED)
             keep_match(run, object, candidates, preview);
         if ((listing->needs_request || listed % PAGE_SIZE == 0) && (candidates->count || listed >= MAX_LISTED))
@@ -55,58 +55,58 @@ static bool read_rows(Pass *pass, size_t index, Batch *batch, Error *error) {
 }
 
 /* Reads the same rows until they call for no other columns. */
-static bool look_at(Pass *pass, size_t index, Draft *draft, size_t max_rows, Preview *preview, Error *error) {
+static bool look_at(Pass *pass, size_t index, Evolution *evolution, size_t max_rows, Preview *preview, Error *error) {
     Member *member = &pass->group->members[index];
     for (bool again = true; again;) {
         batch_free(&preview->rows);
-        schema_assign(&preview->schema, &draft->shape.schema);
+        schema_assign(&preview->schema, &evolution->shape.schema);
         batch_init(&preview->rows, &preview->schema);
-        preview->rows.row_limit = MIN(preview->rows.row_limit, MAX(max_rows, LEAST_ROWS));
+        preview->rows.row_limit = MIN(preview->rows.row_limit, MAX(max_rows, MIN_ROWS));
         Target target;
-        draft_make_target(draft, &target);
+        evolution_make_target(evolution, &target);
         pass->target = &target;
         bool ok = read_rows(pass, index, &preview->rows, error);
         pass->target = NULL;
         target_free(&target);
-        uint64_t revision = draft->revision;
-        again = member_learn_habits(member, preview->schema.count);
-        if (!ok || !draft_adapt(draft, &member->findings, preview->schema.count, error))
+        uint64_t revision = evolution->revision;
+        again = member_learn_styles(member, preview->schema.count);
+        if (!ok || !evolution_adapt(evolution, &member->observations, preview->schema.count, error))
             return false;
-        again = member->findings.needs_other_schema && (again || draft->revision != revision);
+        again = member->observations.needs_other_schema && (again || evolution->revision != revision);
     }
     preview->uri =
         arena_printf(&preview->arena, "%s%s", pass->run->source.selector.root, pass->group->objects[index].key);
-    preview->read_as = arena_string(&preview->arena, member->findings.detected);
+    preview->read_as = arena_string(&preview->arena, member->observations.detected);
     return true;
 }
 
 /* An object that cannot be read is only worth a warning, as long as another can. */
-static bool look_at_any(Pass *pass, Draft *draft, size_t max_rows, Preview *preview, Error *error) {
+static bool look_at_any(Pass *pass, Evolution *evolution, size_t max_rows, Preview *preview, Error *error) {
     const Log *log = pass->run->request->log;
     for (size_t i = 0; i < pass->group->count && !preview->rows.rows; i++) {
-        const Findings *findings = &pass->group->members[i].findings;
-        if (!look_at(pass, i, draft, max_rows, preview, error)) {
+        const Observations *observations = &pass->group->members[i].observations;
+        if (!look_at(pass, i, evolution, max_rows, preview, error)) {
             if (error->class != ERROR_DATA || i + 1 == pass->group->count)
                 return false;
             log_with_remedy(log, LOG_WARNING, error->message, error->remedy);
             batch_free(&preview->rows);
-        } else if (findings->bad_records) {
-            log_with_remedy(log, LOG_WARNING, findings->first_bad_message, findings->first_bad_remedy);
+        } else if (observations->bad_records) {
+            log_with_remedy(log, LOG_WARNING, observations->first_bad_message, observations->first_bad_remedy);
         }
     }
     return true;
 }
 
 static bool look(const LoadRun *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
-    Draft draft = {0};
-    Pass pass = {.run = run, .group = candidates, .allowance = LEAST_ROWS, .keeps_bytes = true};
-    bool ok = draft_start(&draft, run, false, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
+    Evolution evolution = {0};
+    Pass pass = {.run = run, .group = candidates, .allowance = MIN_ROWS, .keeps_bytes = true};
+    bool ok = evolution_start(&evolution, run, false, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
     if (ok) {
-        ok = look_at_any(&pass, &draft, max_rows, preview, error);
+        ok = look_at_any(&pass, &evolution, max_rows, preview, error);
         pass_stop(&pass);
     }
-    draft_log_doubts(&draft);
-    draft_free(&draft);
+    evolution_log_doubts(&evolution);
+    evolution_free(&evolution);
     return ok;
 }
 
@@ -130,7 +130,7 @@ bool preview_take(const LoadRequest *request, PreviewDepth depth, size_t max_row
               (!candidates.count || (depth == PREVIEW_ACCESS ? read_one_byte(&run, candidates.objects, error)
                                                              : look(&run, &candidates, max_rows, preview, error)));
     if (ok && !preview->match_count)
-        inventory_warn_of_no_match(&run.source.inventory, &run.source.selector, request->log);
+        source_listing_warn_of_no_match(&run.source.listing, &run.source.selector, request->log);
     group_free(&candidates);
     run_close(&run);
     return ok;

@@ -20,7 +20,7 @@ bool reject_walk_covers(const RejectWalk *walk, const StoredReject *reject, bool
     const Selector *selector = &walk->source->selector;
     Object object = {.key = reject->entry.key, .modified = reject->modified};
     Selection selection = SELECTED;
-    bool ok = !walk->session->source || selector_judge(selector, &object, &selection, error);
+    bool ok = !walk->session->source || selector_match(selector, &object, &selection, error);
     *covers = selection == SELECTED && (!walk->session->source || strcmp(reject->bucket, selector->store.bucket) == 0);
     return ok;
 }

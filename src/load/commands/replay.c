@@ -17,7 +17,7 @@ typedef struct Replay {
 
     /* Of the page in hand. */
     Params params;
-    Draft draft;
+    Evolution evolution;
     RejectReading reading;
     Transaction transaction;
     Tally tally;
@@ -66,47 +66,48 @@ static void note_remaining(Replay *replay, const StoredReject *reject) {
                                   reading->reason.size ? buffer_string(&reading->reason) : "it needs another schema."));
 }
 
-/* What a survey reads by. It is made anew whenever the draft changes. */
-typedef struct Survey {
+/* What a validation pass reads by. It is made anew whenever the evolving schema changes. */
+typedef struct Validation {
     Schema schema;
     Batch batch;
     uint64_t revision;
-} Survey;
+} Validation;
 
-static void start_survey(Replay *replay, Survey *survey) {
-    *survey = (Survey){.revision = replay->draft.revision};
-    draft_make_target(&replay->draft, &replay->reading.target);
-    schema_assign(&survey->schema, &replay->draft.shape.schema);
-    batch_init(&survey->batch, &survey->schema);
+static void start_validation(Replay *replay, Validation *validation) {
+    *validation = (Validation){.revision = replay->evolution.revision};
+    evolution_make_target(&replay->evolution, &replay->reading.target);
+    schema_assign(&validation->schema, &replay->evolution.shape.schema);
+    batch_init(&validation->batch, &validation->schema);
 }
 
-static void end_survey(Replay *replay, Survey *survey) {
-    batch_free(&survey->batch);
-    schema_free(&survey->schema);
+static void end_validation(Replay *replay, Validation *validation) {
+    batch_free(&validation->batch);
+    schema_free(&validation->schema);
     target_free(&replay->reading.target);
 }
 
-/* Reads the records until they call for no further change of the draft. Only a good one may change it, so those that
- * need another schema, and those that are to be listed, are read alone. */
-static bool survey_taken(Replay *replay, Survey *survey, Error *error) {
-    const Findings *findings = &replay->reading.findings;
+/* Reads the records until they call for no further change of the evolving schema. Only a good one may change it, so
+ * those that need another schema, and those that are to be listed, are read alone. */
+static bool validate_taken(Replay *replay, Validation *validation, Error *error) {
+    const Observations *observations = &replay->reading.observations;
     bool is_read;
     for (;;) {
-        is_read = read_taken(replay, &survey->batch);
-        bool has_some_to_list = findings->bad_records && replay->remaining < replay->most_listed;
-        if (replay->taken_count > 1 && (!is_read || findings->needs_other_schema || has_some_to_list)) {
+        is_read = read_taken(replay, &validation->batch);
+        bool has_some_to_list = observations->bad_records && replay->remaining < replay->most_listed;
+        if (replay->taken_count > 1 && (!is_read || observations->needs_other_schema || has_some_to_list)) {
             take_them_one_by_one(replay);
             return true;
         }
-        if (is_read && findings->rows && !draft_adapt(&replay->draft, findings, survey->schema.count, error))
+        if (is_read && observations->rows &&
+            !evolution_adapt(&replay->evolution, observations, validation->schema.count, error))
             return false;
-        if (survey->revision == replay->draft.revision)
+        if (validation->revision == replay->evolution.revision)
             break;
-        end_survey(replay, survey);
-        start_survey(replay, survey);
+        end_validation(replay, validation);
+        start_validation(replay, validation);
     }
-    for (size_t row = 0; is_read && !findings->needs_other_schema && row < survey->batch.rows; row++)
-        replay->taken[survey->batch.ordinals[row] - 1]->is_replayed = true;
+    for (size_t row = 0; is_read && !observations->needs_other_schema && row < validation->batch.rows; row++)
+        replay->taken[validation->batch.ordinals[row] - 1]->is_replayed = true;
     for (size_t i = 0; i < replay->taken_count; i++) {
         if (replay->taken[i]->is_replayed)
             replay->replayable++;
@@ -116,51 +117,52 @@ static bool survey_taken(Replay *replay, Survey *survey, Error *error) {
     return true;
 }
 
-static bool survey_page(Replay *replay, Error *error) {
+static bool validate_page(Replay *replay, Error *error) {
     RejectPage *page = &replay->walk.page;
     for (StoredReject *reject = page->rejects; reject < page->rejects + page->count; reject++)
         if (!reject_walk_covers(&replay->walk, reject, &reject->is_covered, error))
             return false;
-    Survey survey;
-    start_survey(replay, &survey);
+    Validation validation;
+    start_validation(replay, &validation);
     replay->next = replay->single_until = replay->replayable = 0;
     bool ok = true;
-    while (ok && take_rejects(replay, false, survey.batch.row_limit)) {
-        ok = cancel_check(replay->run.request->cancel, error) && survey_taken(replay, &survey, error);
+    while (ok && take_rejects(replay, false, validation.batch.row_limit)) {
+        ok = cancel_check(replay->run.request->cancel, error) && validate_taken(replay, &validation, error);
         if (MIN(replay->replayable, replay->next - replay->replayable) >= MAX_NAMED_REJECTS)
             page->count = replay->next;
     }
-    end_survey(replay, &survey);
+    end_validation(replay, &validation);
     return ok;
 }
 
 /* The batch has a row for each reject that was taken. */
 static void finish_rows(Replay *replay, Batch *batch) {
-    const Findings *findings = &replay->reading.findings;
+    const Observations *observations = &replay->reading.observations;
     const StoredReject *first = replay->taken[0];
     for (size_t row = 0; row < batch->rows; row++)
         batch->ordinals[row] = replay->taken[row]->entry.row;
-    table_append_lineage(&replay->draft.shape, first->entry.file_id, first->entry.key, first->partition_time, batch);
+    table_append_lineage(&replay->evolution.shape, first->entry.file_id, first->entry.key, first->partition_time,
+                         batch);
     replay->tally.rows += batch->rows;
     for (size_t kind = 0; kind < CAVEAT_COUNT; kind++)
-        sighting_add(&replay->tally.caveats[kind], findings->caveats[kind].count, "%s line %ju.", first->entry.key,
+        sighting_add(&replay->tally.caveats[kind], observations->caveats[kind].count, "%s line %ju.", first->entry.key,
                      (uintmax_t)first->entry.line);
 }
 
 /* The first caveat of a kind is told with its line. */
 static bool has_new_caveat(const Replay *replay) {
     for (size_t kind = 0; kind < CAVEAT_COUNT; kind++)
-        if (replay->reading.findings.caveats[kind].count && !replay->tally.caveats[kind].count)
+        if (replay->reading.observations.caveats[kind].count && !replay->tally.caveats[kind].count)
             return true;
     return false;
 }
 
-/* A later record may have changed the draft so that an earlier one no longer fits. */
+/* A later record may have changed the evolving schema so that an earlier one no longer fits. */
 static bool next_rows(void *context, Batch *batch, Error *error) {
     (void)error;
     Replay *replay = context;
     while (take_rejects(replay, true, batch->row_limit)) {
-        bool are_good = read_taken(replay, batch) && !replay->reading.findings.needs_other_schema &&
+        bool are_good = read_taken(replay, batch) && !replay->reading.observations.needs_other_schema &&
                         batch->rows == replay->taken_count;
         if (replay->taken_count > 1 && (!are_good || has_new_caveat(replay))) {
             take_them_one_by_one(replay);
@@ -178,10 +180,10 @@ static bool next_rows(void *context, Batch *batch, Error *error) {
 
 static bool commit_page(Replay *replay, Error *error) {
     LoadRun *run = &replay->run;
-    const TableShape *shape = &replay->draft.shape;
+    const TableShape *shape = &replay->evolution.shape;
     Commit *commit = &replay->transaction.commit;
     replay->next = replay->single_until = 0;
-    draft_make_target(&replay->draft, &replay->reading.target);
+    evolution_make_target(&replay->evolution, &replay->reading.target);
     Schema columns = {0};
     schema_assign(&columns, &shape->schema);
     table_add_own_columns(shape, &columns);
@@ -193,7 +195,7 @@ static bool commit_page(Replay *replay, Error *error) {
     ok = ok && (!replay->tally.rows || commit_publish(&replay->transaction, &settling, 1, error));
     commit_abandon(&run->session);
     if (ok && replay->tally.rows)
-        draft_log_changes(&replay->draft);
+        evolution_log_changes(&replay->evolution);
     schema_free(&columns);
     target_free(&replay->reading.target);
     return ok;
@@ -205,22 +207,22 @@ static Flow replay_page(void *context, Error *error) {
     const RejectPage *page = &replay->walk.page;
     uint64_t remaining = replay->remaining;
     replay->tally = (Tally){0};
-    bool ok = run_recall_settings(run, page->run_id, page->settings, run->request->params, &replay->params, error) &&
+    bool ok = stored_settings_apply(run, page->run_id, page->settings, run->request->params, &replay->params, error) &&
               plan_check_columns(&run->session.table, run->settings.lineage, error) &&
-              draft_start(&replay->draft, run, false, error) && survey_page(replay, error) &&
+              evolution_start(&replay->evolution, run, false, error) && validate_page(replay, error) &&
               (!replay->replayable || commit_page(replay, error));
     if (ok)
-        tally_add(&run->journal.committed, &replay->tally);
+        tally_add(&run->stats.committed, &replay->tally);
     for (; !ok && replay->remaining > remaining; replay->remaining--)
         json_array_remove(replay->listed, (size_t)replay->remaining - 1);
-    draft_free(&replay->draft);
+    evolution_free(&replay->evolution);
     return flow_if(ok);
 }
 
 /* A column that has become text is to have its values as the objects spell them. */
 static bool end_table(void *context, Error *error) {
     LoadRun *run = &((Replay *)context)->run;
-    return !run->journal.committed.rows || reload_for_spelling(run, error);
+    return !run->stats.committed.rows || reload_for_spelling(run, error);
 }
 
 bool replay_run(const LoadRequest *request, size_t most_listed, json_t **report, Error *error) {
@@ -230,9 +232,9 @@ bool replay_run(const LoadRequest *request, size_t most_listed, json_t **report,
     run_init(&replay.run, request);
     replay.reading.run = &replay.run;
     bool ok = rejects_walk(&replay.walk, request, ACCESS_LOAD, replay_page, &replay, error);
-    const Journal *journal = &replay.run.journal;
-    journal_log(journal, request->log, "", false);
-    *report = ok ? json_pack("{sI sI sO}", "replayed", (json_int_t)journal->committed.rows, "remaining",
+    const RunStats *stats = &replay.run.stats;
+    stats_log(stats, request->log, "", false);
+    *report = ok ? json_pack("{sI sI sO}", "replayed", (json_int_t)stats->committed.rows, "remaining",
                              (json_int_t)replay.remaining, "rejects", replay.listed)
                  : NULL;
     json_decref(replay.listed);

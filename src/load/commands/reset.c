@@ -32,21 +32,21 @@ static bool list_period(Source *source, TableSession *session, size_t index, con
             return false;
         scope = session_scope(session);
     }
-    return compare_with_ledger(&source->inventory, &source->selector, session->destination, &scope,
-                               &(StandingSink){list_object, &(Lister){source->selector.root, sink}}, error);
+    return ledger_diff(&source->listing, &source->selector, session->destination, &scope,
+                       &(StandingSink){list_object, &(Lister){source->selector.root, sink}}, error);
 }
 
-bool upkeep_list(const LoadRequest *request, const StatusSink *sink, Error *error) {
+bool list_objects(const LoadRequest *request, const StatusSink *sink, Error *error) {
     Source source = {0};
     TableSession session = {.source = &source};
     bool ok = source_select(&source, request, error) && (!request->dataset || session_init(&session, request, error));
     uint64_t selected = 0;
     for (size_t i = 0; ok && i < source.periods.count; i++) {
         ok = list_period(&source, &session, i, sink, error);
-        selected += source.inventory.counts[SELECTED];
+        selected += source.listing.counts[SELECTED];
     }
     if (ok && !selected)
-        inventory_warn_of_no_match(&source.inventory, &source.selector, request->log);
+        source_listing_warn_of_no_match(&source.listing, &source.selector, request->log);
     session_close(&session);
     source_close(&source);
     return ok;
@@ -70,11 +70,11 @@ static bool skip_if_failed(void *context, const Standing *standing, Error *error
 
 /* The ledger alone says what failed, so the store is not asked. */
 static bool skip(Source *source, const TableSession *session, uint64_t *count, Error *error) {
-    source->inventory.objects = sorter_new(SORTER_MEMORY);
+    source->listing.objects = sorter_new(SORTER_MEMORY);
     Skipper skipper = {source, {session->destination, .mark = {MARK_STATE, .state = FILE_SKIPPED}}, 0};
     LedgerScope scope = session_scope(session);
-    bool ok = compare_with_ledger(&source->inventory, &source->selector, session->destination, &scope,
-                                  &(StandingSink){skip_if_failed, &skipper}, error);
+    bool ok = ledger_diff(&source->listing, &source->selector, session->destination, &scope,
+                          &(StandingSink){skip_if_failed, &skipper}, error);
     *count = skipper.count;
     if (!mark_batch_end(&skipper.skipped, ok, error))
         return false;
@@ -85,7 +85,7 @@ static bool skip(Source *source, const TableSession *session, uint64_t *count, E
     return ADVISE(error, "See what is with: dray ls SOURCE %s", session->table.id);
 }
 
-bool upkeep_skip(const LoadRequest *request, uint64_t *count, Error *error) {
+bool skip_failed_objects(const LoadRequest *request, uint64_t *count, Error *error) {
     Source source = {0};
     TableSession session = {.source = &source};
     bool ok = source_select(&source, request, error) && session_init(&session, request, error) &&
@@ -96,7 +96,7 @@ bool upkeep_skip(const LoadRequest *request, uint64_t *count, Error *error) {
     return ok;
 }
 
-bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error) {
+bool load_recount(const LoadRequest *request, LoadReport *report, Error *error) {
     TableSession session = {.request = request};
     RunTotals totals;
     bool ok = session_open(&session, ACCESS_LOAD, error) &&
@@ -153,8 +153,8 @@ static Erasure erasure_of(const ResetPlan *plan, const TableShape *shape) {
     return plan->action == RESET_DROPS ? ERASE_TABLE : ERASE_LEDGER;
 }
 
-bool upkeep_reset(const LoadRequest *request, bool (*confirm)(void *context, const ResetPlan *plan, Error *error),
-                  void *context, Error *error) {
+bool reset_table(const LoadRequest *request, bool (*confirm)(void *context, const ResetPlan *plan, Error *error),
+                 void *context, Error *error) {
     TableSession session = {0};
     ResetPlan plan;
     bool ok = session_init(&session, request, error) && session_open(&session, ACCESS_LOAD, error) &&

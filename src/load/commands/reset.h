@@ -21,13 +21,13 @@ typedef struct StatusSink {
 } StatusSink;
 
 /* Visits the objects that the source matches, in key order. The request need not name a table. */
-MUST_CHECK bool upkeep_list(const LoadRequest *request, const StatusSink *sink, Error *error);
+MUST_CHECK bool list_objects(const LoadRequest *request, const StatusSink *sink, Error *error);
 
 /* Dismisses the objects that the source matches and that failed to load, until they are rewritten. Logs each. */
-MUST_CHECK bool upkeep_skip(const LoadRequest *request, uint64_t *count, Error *error);
+MUST_CHECK bool skip_failed_objects(const LoadRequest *request, uint64_t *count, Error *error);
 
 /* Makes a report count all that the request's run_id has committed, in earlier attempts too. */
-MUST_CHECK bool upkeep_recount(const LoadRequest *request, LoadReport *report, Error *error);
+MUST_CHECK bool load_recount(const LoadRequest *request, LoadReport *report, Error *error);
 
 /* What a reset would do. */
 typedef struct ResetPlan {
@@ -42,6 +42,6 @@ typedef struct ResetPlan {
 MUST_CHECK bool reset_check_sources(const ResetPlan *plan, Error *error);
 
 /* Makes the next run load every object again. `confirm` sees the plan first, and may refuse it with an error. */
-MUST_CHECK bool upkeep_reset(const LoadRequest *request,
-                             bool (*confirm)(void *context, const ResetPlan *plan, Error *error), void *context,
-                             Error *error);
+MUST_CHECK bool reset_table(const LoadRequest *request,
+                            bool (*confirm)(void *context, const ResetPlan *plan, Error *error), void *context,
+                            Error *error);

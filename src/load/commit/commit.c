@@ -10,14 +10,14 @@
  *      fails too, the run stops, and the next one goes by the ledger.
  *   5. A source is deleted only from a mark that was committed with its rows.
  *
- * A group may be staged in several lanes at once, each a commit on a connection of its own, with whole objects. They
- * are published one after another, so each is an ordinary commit, planned on the one before it.
+ * A group may be staged in several connections at once, each a commit on a connection of its own, with whole objects.
+ * They are published one after another, so each is an ordinary commit, planned on the one before it.
  *
  * A commit passes through these states, all on the run's thread:
  *
  *   planned --evolve--> open --stage, any number of times--> open --publish--> done | failed | unknown
  *                        |                                                              |        |
- *                        +--abort (a surprise, an error, Ctrl-C)--> planned <--abort----+     resolve--> done | failed
+ *                        +--abort (a restart,  an error, Ctrl-C)--> planned <--abort----+     resolve--> done | failed
  */
 #include "load/commit/commit.h"
 
@@ -55,17 +55,17 @@ bool commit_keeps_shape(const TableSession *session, const TableShape *after) {
            !commit_must_reshape(session, after);
 }
 
-bool commit_begin_in_lane(const TableSession *session, size_t lane, const TableShape *after, Erasure erasure,
-                          Transaction *transaction, Error *error) {
+bool commit_begin_in_connection(const TableSession *session, size_t connection, const TableShape *after,
+                                Erasure erasure, Transaction *transaction, Error *error) {
     const TableAddress *address = &session->address;
     const Settings *settings = session->settings;
-    Destination *destination = transaction->destination = session_lane(session, lane);
+    Destination *destination = transaction->destination = session_connection(session, connection);
     transaction->load_id = uuid_new();
     transaction->commit = (Commit){
         .before = &session->table,
         .after = after,
         .erasure = erasure,
-        .is_beside = lane > 0,
+        .is_beside = connection > 0,
         .shard = session->request->shard,
         .only_adds = session->request->shard.count && erasure == ERASE_NOTHING && commit_keeps_shape(session, after),
         .replaces_files = settings && settings->disposition == REPLACE_FILE,
@@ -84,7 +84,7 @@ bool commit_begin_in_lane(const TableSession *session, size_t lane, const TableS
 
 bool commit_begin(const TableSession *session, const TableShape *after, Erasure erasure, Transaction *transaction,
                   Error *error) {
-    return commit_begin_in_lane(session, 0, after, erasure, transaction, error);
+    return commit_begin_in_connection(session, 0, after, erasure, transaction, error);
 }
 
 bool commit_publish(Transaction *transaction, const Change *changes, size_t change_count, Error *error) {
@@ -104,8 +104,8 @@ bool commit_publish(Transaction *transaction, const Change *changes, size_t chan
 }
 
 void commit_abandon(const TableSession *session) {
-    for (size_t lane = 0; lane < MOST_LANES; lane++) {
-        Destination *destination = session_lane(session, lane);
+    for (size_t connection = 0; connection < MAX_LOAD_CONNECTIONS; connection++) {
+        Destination *destination = session_connection(session, connection);
         if (destination)
             destination->driver->abort(destination);
     }

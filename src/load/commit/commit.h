@@ -16,17 +16,17 @@ bool commit_keeps_shape(const TableSession *session, const TableShape *after);
 
 /* Begins a commit that will leave the session's table in this shape. Unless it is then published, it must be abandoned,
  * even when this fails. */
-MUST_CHECK bool commit_begin_in_lane(const TableSession *session, size_t lane, const TableShape *after, Erasure erasure,
-                                     Transaction *transaction, Error *error);
+MUST_CHECK bool commit_begin_in_connection(const TableSession *session, size_t connection, const TableShape *after,
+                                           Erasure erasure, Transaction *transaction, Error *error);
 
-/* The same in the first lane. */
+/* The same in the first connection. */
 MUST_CHECK bool commit_begin(const TableSession *session, const TableShape *after, Erasure erasure,
                              Transaction *transaction, Error *error);
 
 /* Succeeds when the commit is known to have happened. ERROR_CONFLICT means that the plan is stale. */
 MUST_CHECK bool commit_publish(Transaction *transaction, const Change *changes, size_t change_count, Error *error);
 
-/* In every lane. Harmless when there is nothing to abandon. */
+/* In every connection. Harmless when there is nothing to abandon. */
 void commit_abandon(const TableSession *session);
 
 /* Whole commits that stage nothing. */

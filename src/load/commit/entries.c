@@ -15,9 +15,9 @@ typedef struct Entries {
     Sorter *rejects;
 } Entries;
 
-static bool is_in_lane(const Entries *entries, const Member *member) {
+static bool is_in_connection(const Entries *entries, const Member *member) {
     return entries->failures_only ||
-           session_lane(&entries->run->session, member->lane) == entries->transaction->destination;
+           session_connection(&entries->run->session, member->connection) == entries->transaction->destination;
 }
 
 static FileEntry entry_of(const Entries *entries, size_t index) {
@@ -37,9 +37,9 @@ static FileEntry entry_of(const Entries *entries, size_t index) {
     };
     if (member->state == FILE_LOADED) {
         entry.overrides_rows = member->repairs.overrides_rows;
-        entry.read_as = member->findings.detected;
-        entry.rows = member->findings.rows;
-        entry.bad_records = member->findings.bad_records;
+        entry.read_as = member->observations.detected;
+        entry.rows = member->observations.rows;
+        entry.bad_records = member->observations.bad_records;
         entry.digest = member->digest.text;
         entry.merge_time = member->merge_time;
         if (member->repairs.is_delete_pending || source_is_to_be_deleted(entries->run, entries->group, index))
@@ -56,7 +56,7 @@ static bool next_files(void *context, Batch *batch, Error *error) {
     batch_clear(batch);
     for (; entries->next < entries->group->count && batch->rows < batch->row_limit; entries->next++) {
         const Member *member = &entries->group->members[entries->next];
-        if (member_needs_entry(member) && is_in_lane(entries, member) &&
+        if (member_needs_entry(member) && is_in_connection(entries, member) &&
             (member->is_excluded || !entries->failures_only)) {
             FileEntry entry = entry_of(entries, entries->next);
             ledger_append_file(batch, &entries->transaction->commit, &entry);
@@ -77,7 +77,7 @@ static bool next_rejects(void *context, Batch *batch, Error *error) {
             break;
         size_t index;
         Reject reject = unpack_reject(record, &index);
-        if (group->members[index].state != FILE_LOADED || !is_in_lane(entries, &group->members[index]))
+        if (group->members[index].state != FILE_LOADED || !is_in_connection(entries, &group->members[index]))
             continue;
         size_t longest = entries->transaction->destination->driver->dialect->longest_raw;
         reject.raw.size = longest ? MIN(reject.raw.size, longest) : reject.raw.size;

@@ -10,13 +10,13 @@
 #include "load/schema/alter_ahead.h"
 #include "load/schema/sample.h"
 
-/* Attempts end, since each one that is not clean excludes a member or widens the draft. */
-typedef struct Attempts {
+/* Attempts end, since each one that is not clean excludes a member or widens the evolving schema. */
+typedef struct GroupLoader {
     LoadRun *run;
     Plan *plan;
     Group group;
     bool spans_groups; /* the commit has more groups than the one in hand */
-    Draft draft;
+    Evolution evolution;
     uint64_t files_before, bytes_before; /* the progress that earlier commits made */
     bool has_made_table;                 /* ahead of its rows, from objects that may yet fail */
     bool goes_one_by_one;                /* the table has refused rows, and it is not yet known whose */
@@ -26,155 +26,157 @@ typedef struct Attempts {
 
     /* Of the latest attempt. */
     bool has_removed;
-    Lanes lanes;
-    Judgement judgement;
-    Tally tallies[MOST_LANES];
-} Attempts;
+    Connections connections;
+    GroupOutcome group_outcome;
+    Tally tallies[MAX_LOAD_CONNECTIONS];
+} GroupLoader;
 
-static bool is_held_back(const Attempts *attempts) {
-    return attempts->run->settings.is_one_commit && group_has_failures(&attempts->group);
+static bool is_held_back(const GroupLoader *loader) {
+    return loader->run->settings.is_one_commit && group_has_failures(&loader->group);
 }
 
-static bool take_group(Attempts *attempts, Error *error) {
-    group_free(&attempts->group);
-    return plan_next_group(attempts->plan, attempts->run, &attempts->group, error);
+static bool take_group(GroupLoader *loader, Error *error) {
+    group_free(&loader->group);
+    return plan_next_group(loader->plan, loader->run, &loader->group, error);
 }
 
-static bool start_draft(Attempts *attempts, Error *error) {
-    const LoadRun *run = attempts->run;
-    return draft_start(&attempts->draft, run, plan_can_reload_all(attempts->plan, run), error) &&
-           sample_group(run, &attempts->group, &attempts->draft, error);
+static bool start_evolution(GroupLoader *loader, Error *error) {
+    const LoadRun *run = loader->run;
+    return evolution_start(&loader->evolution, run, plan_can_reload_all(loader->plan, run), error) &&
+           sample_group(run, &loader->group, &loader->evolution, error);
 }
 
-/* Lanes need a table that has its shape already. So one that is new gets it in a commit of its own, and so does one
- * that only lacks lineage. */
-static bool shape_ahead(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    const Draft *draft = &attempts->draft;
-    bool is_new = (!run->session.table.exists && !run->session.table.is_reset) || attempts->has_made_table;
-    bool only_gains_lineage =
-        run->session.table.exists && !run->session.table.shape.has_lineage && draft->evolution == EVOLUTION_NONE;
-    if (!(is_new || only_gains_lineage) || attempts->goes_one_by_one || draft_unused_column_type(draft) ||
-        !lanes_wait_for_shape(run, &attempts->group, &draft->shape))
+/* Connections need a table that has its shape already. So one that is new gets it in a commit of its own, and so does
+ * one that only lacks lineage. */
+static bool shape_ahead(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    const Evolution *evolution = &loader->evolution;
+    bool is_new = (!run->session.table.exists && !run->session.table.is_reset) || loader->has_made_table;
+    bool only_gains_lineage = run->session.table.exists && !run->session.table.shape.has_lineage &&
+                              evolution->evolution_mode == EVOLUTION_NONE;
+    if (!(is_new || only_gains_lineage) || loader->goes_one_by_one || evolution_unused_column_type(evolution) ||
+        !connections_wait_for_shape(run, &loader->group, &evolution->shape))
         return true;
-    if (!commit_shape(&run->session, &draft->shape, ERASE_NOTHING, error))
+    if (!commit_shape(&run->session, &evolution->shape, ERASE_NOTHING, error))
         return false;
-    attempts->has_made_table = is_new;
-    draft_log_changes(draft);
-    return commit_catch_up(&run->session, error) && start_draft(attempts, error);
+    loader->has_made_table = is_new;
+    evolution_log_changes(evolution);
+    return commit_catch_up(&run->session, error) && start_evolution(loader, error);
 }
 
-/* Sets *may_go_on unless the survey ends the attempt. */
-static bool alter_ahead(Attempts *attempts, bool *may_go_on, Error *error) {
-    LoadRun *run = attempts->run;
-    Draft *draft = &attempts->draft;
+/* Sets *may_go_on unless the validation pass ends the attempt. */
+static bool alter_ahead(GroupLoader *loader, bool *may_go_on, Error *error) {
+    LoadRun *run = loader->run;
+    Evolution *evolution = &loader->evolution;
     bool is_wanted;
-    if (!alter_ahead_is_wanted(draft, &is_wanted, error) ||
-        (is_wanted && !alter_ahead_survey(run, &attempts->group, draft, &attempts->judgement, error)))
+    if (!alter_ahead_is_wanted(evolution, &is_wanted, error) ||
+        (is_wanted && !alter_ahead_validate(run, &loader->group, evolution, &loader->group_outcome, error)))
         return false;
-    *may_go_on = !is_wanted || (attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts));
+    *may_go_on = !is_wanted || (loader->group_outcome == GROUP_CLEAN && !is_held_back(loader));
     if (!is_wanted || !*may_go_on)
         return true;
-    if (!commit_shape(&run->session, &draft->shape, ERASE_NOTHING, error))
+    if (!commit_shape(&run->session, &evolution->shape, ERASE_NOTHING, error))
         return false;
-    draft_log_changes(draft);
-    return commit_catch_up(&run->session, error) && start_draft(attempts, error);
+    evolution_log_changes(evolution);
+    return commit_catch_up(&run->session, error) && start_evolution(loader, error);
 }
 
 /* Its columns came from an object that has failed. But other shards may be filling them. */
-static bool unmake_table(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    bool has_made_table = attempts->has_made_table;
-    attempts->has_made_table = false;
+static bool unmake_table(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    bool has_made_table = loader->has_made_table;
+    loader->has_made_table = false;
     return !has_made_table || run->request->shard.count ||
            (commit_shape(&run->session, &run->session.table.shape, ERASE_TABLE, error) &&
             commit_catch_up(&run->session, error));
 }
 
-static bool stage_entries(Attempts *attempts, size_t lane, Sorter *rejects, Error *error) {
-    const Transaction *transaction = &attempts->lanes.transactions[lane];
-    Tally *tally = &attempts->tallies[lane];
+static bool stage_entries(GroupLoader *loader, size_t connection, Sorter *rejects, Error *error) {
+    const Transaction *transaction = &loader->connections.transactions[connection];
+    Tally *tally = &loader->tallies[connection];
     uint64_t dropped = tally->bad_records.count;
-    tally_group(attempts->run, &attempts->group, lane, tally);
-    tally_kept_sources(attempts->run, &attempts->group, lane, tally);
-    return stage_files(attempts->run, transaction, &attempts->group, false, error) &&
+    tally_group(loader->run, &loader->group, connection, tally);
+    tally_kept_sources(loader->run, &loader->group, connection, tally);
+    return stage_files(loader->run, transaction, &loader->group, false, error) &&
            (tally->bad_records.count == dropped ||
-            stage_rejects(attempts->run, transaction, &attempts->group, rejects, error));
+            stage_rejects(loader->run, transaction, &loader->group, rejects, error));
 }
 
-static bool stage_group(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    Group *group = &attempts->group;
+static bool stage_group(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    Group *group = &loader->group;
     Target target;
-    draft_make_target(&attempts->draft, &target);
-    Pass pass = {run, group, &target, run_allowance(run, attempts->tallies->bad_records.count),
+    evolution_make_target(&loader->evolution, &target);
+    Pass pass = {run, group, &target, run_allowance(run, loader->tallies->bad_records.count),
                  .rejects = sorter_new(SORTER_MEMORY)};
-    bool ok = stage_rows(&pass, &attempts->lanes, attempts->goes_one_by_one, error);
+    bool ok = stage_rows(&pass, &loader->connections, loader->goes_one_by_one, error);
     target_free(&target);
-    ok = ok && judge_group(group, &attempts->draft, pass.allowance, &attempts->judgement, error);
-    for (size_t lane = 0;
-         ok && attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts) && lane < attempts->lanes.count; lane++)
-        ok = stage_entries(attempts, lane, pass.rejects, error);
+    ok = ok && group_check(group, &loader->evolution, pass.allowance, &loader->group_outcome, error);
+    for (size_t connection = 0;
+         ok && loader->group_outcome == GROUP_CLEAN && !is_held_back(loader) && connection < loader->connections.count;
+         connection++)
+        ok = stage_entries(loader, connection, pass.rejects, error);
     sorter_free(pass.rejects);
     return ok;
 }
 
 /* Removals go with the run's last commit, so that a reader sees the old objects or the new ones, and never both. */
-static bool takes_removals(const Attempts *attempts, uint64_t rows) {
-    return (attempts->spans_groups || plan_is_exhausted(attempts->plan)) && !attempts->holds_removals &&
-           !group_has_failures(&attempts->group) && removals_fit_commit(&attempts->plan->removals, attempts->run, rows);
+static bool takes_removals(const GroupLoader *loader, uint64_t rows) {
+    return (loader->spans_groups || plan_is_exhausted(loader->plan)) && !loader->holds_removals &&
+           !group_has_failures(&loader->group) && removals_fit_commit(&loader->plan->removals, loader->run, rows);
 }
 
 /* The rows that the table has refused may be those of an object that was renamed, so its old ones must go first. */
-static bool remove_ahead(Attempts *attempts, Error *error) {
-    const Transaction *transaction = attempts->lanes.transactions;
+static bool remove_ahead(GroupLoader *loader, Error *error) {
+    const Transaction *transaction = loader->connections.transactions;
     const DestinationDriver *driver = transaction->destination->driver;
-    attempts->has_removed = attempts->goes_one_by_one && driver->change_early && takes_removals(attempts, 1);
+    loader->has_removed = loader->goes_one_by_one && driver->change_early && takes_removals(loader, 1);
     Change removal;
-    return !attempts->has_removed ||
-           (removals_next(&attempts->plan->removals, attempts->run, &removal, error) &&
+    return !loader->has_removed ||
+           (removals_next(&loader->plan->removals, loader->run, &removal, error) &&
             driver->change_early(transaction->destination, &transaction->commit, &removal, error));
 }
 
 /* What an attempt has erased ahead of its rows may turn out to be wanted. It is then no longer clean. */
-static bool check_erasures(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    uint64_t rows = attempts->tallies->rows;
-    if (attempts->has_removed && !takes_removals(attempts, rows)) {
-        attempts->holds_removals = true;
-        attempts->judgement = JUDGED_AGAIN;
+static bool check_erasures(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    uint64_t rows = loader->tallies->rows;
+    if (loader->has_removed && !takes_removals(loader, rows)) {
+        loader->holds_removals = true;
+        loader->group_outcome = GROUP_AGAIN;
     }
-    if (rows || attempts->has_checked_truncation || !truncation_needs_rows(run))
+    if (rows || loader->has_checked_truncation || !truncation_needs_rows(run))
         return true;
     commit_abandon(&run->session);
-    attempts->judgement = JUDGED_AGAIN;
-    attempts->has_checked_truncation = true;
-    return truncation_refuse_empty(run, &attempts->group, error);
+    loader->group_outcome = GROUP_AGAIN;
+    loader->has_checked_truncation = true;
+    return truncation_refuse_empty(run, &loader->group, error);
 }
 
 /* Leaves the transaction open, and ready to publish if the judgement is clean. */
-static bool attempt(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
+static bool attempt(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
     Progress *progress = run->request->progress;
     progress->phase = PHASE_LOADING;
-    progress->files = attempts->files_before;
-    progress->bytes = attempts->bytes_before;
-    memset(attempts->tallies, 0, sizeof attempts->tallies);
+    progress->files = loader->files_before;
+    progress->bytes = loader->bytes_before;
+    memset(loader->tallies, 0, sizeof loader->tallies);
     bool may_go_on;
-    if (!shape_ahead(attempts, error) || !alter_ahead(attempts, &may_go_on, error))
+    if (!shape_ahead(loader, error) || !alter_ahead(loader, &may_go_on, error))
         return false;
     if (!may_go_on)
         return true;
-    bool needs_one_lane = attempts->goes_one_by_one || takes_removals(attempts, 1);
-    size_t count = needs_one_lane ? 1 : lanes_wanted(run, &attempts->group, &attempts->draft.shape);
-    if (!lanes_begin(run, count, &attempts->draft.shape, truncation_erasure(run), &attempts->lanes, error) ||
-        !remove_ahead(attempts, error) || !stage_group(attempts, error))
+    bool needs_one_connection = loader->goes_one_by_one || takes_removals(loader, 1);
+    size_t count = needs_one_connection ? 1 : connections_wanted(run, &loader->group, &loader->evolution.shape);
+    if (!connections_begin(run, count, &loader->evolution.shape, truncation_erasure(run), &loader->connections,
+                           error) ||
+        !remove_ahead(loader, error) || !stage_group(loader, error))
         return false;
-    while (attempts->spans_groups && !plan_is_exhausted(attempts->plan) && attempts->judgement == JUDGED_CLEAN &&
-           !is_held_back(attempts))
-        if (!take_group(attempts, error) || !stage_group(attempts, error))
+    while (loader->spans_groups && !plan_is_exhausted(loader->plan) && loader->group_outcome == GROUP_CLEAN &&
+           !is_held_back(loader))
+        if (!take_group(loader, error) || !stage_group(loader, error))
             return false;
-    return attempts->judgement != JUDGED_CLEAN || is_held_back(attempts) || check_erasures(attempts, error);
+    return loader->group_outcome != GROUP_CLEAN || is_held_back(loader) || check_erasures(loader, error);
 }
 
 static bool has_news(const Group *group, bool failures_only) {
@@ -185,109 +187,110 @@ static bool has_news(const Group *group, bool failures_only) {
 }
 
 /* Notes the failures in the ledger, and changes nothing else. */
-static bool hold_back(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    Transaction *transaction = attempts->lanes.transactions;
-    journal_group_failures(&attempts->run->journal, &attempts->group);
-    if (!has_news(&attempts->group, true))
+static bool hold_back(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    Transaction *transaction = loader->connections.transactions;
+    stats_group_failures(&loader->run->stats, &loader->group);
+    if (!has_news(&loader->group, true))
         return true;
-    for (size_t i = 0; i < attempts->group.count; i++)
-        attempts->group.members[i].fingerprint = (Fingerprint){0};
+    for (size_t i = 0; i < loader->group.count; i++)
+        loader->group.members[i].fingerprint = (Fingerprint){0};
     return commit_begin(&run->session, &run->session.table.shape, ERASE_NOTHING, transaction, error) &&
-           stage_files(run, transaction, &attempts->group, true, error) &&
-           commit_publish(transaction, NULL, 0, error) && commit_catch_up(&run->session, error);
+           stage_files(run, transaction, &loader->group, true, error) && commit_publish(transaction, NULL, 0, error) &&
+           commit_catch_up(&run->session, error);
 }
 
-static bool empty_for_reload(Attempts *attempts, Error *error) {
-    LoadRun *run = attempts->run;
-    attempts->draft.shape.bad_records = 0;
-    if (!commit_shape(&run->session, &attempts->draft.shape, ERASE_ROWS, error))
+static bool empty_for_reload(GroupLoader *loader, Error *error) {
+    LoadRun *run = loader->run;
+    loader->evolution.shape.bad_records = 0;
+    if (!commit_shape(&run->session, &loader->evolution.shape, ERASE_ROWS, error))
         return false;
-    draft_log_changes(&attempts->draft);
+    evolution_log_changes(&loader->evolution);
     log_printf(run->request->log, LOG_INFO,
                "Loading the earlier objects again, so that their values keep their own spelling.");
-    run->journal.committed = (Tally){0};
+    run->stats.committed = (Tally){0};
     run->bad_records = 0;
     return true;
 }
 
-/* The draft borrows from the table's state, which catching up replaces, so it is logged after the first lane. */
-static bool publish_lane(Attempts *attempts, size_t lane, Error *error) {
-    LoadRun *run = attempts->run;
-    TableShape *shape = &attempts->draft.shape;
-    const Tally *tally = &attempts->tallies[lane];
-    bool ends_run = plan_is_exhausted(attempts->plan) && lane + 1 == attempts->lanes.count;
+/* The evolving schema borrows from the table's state, which catching up replaces, so it is logged after the first
+ * connection. */
+static bool publish_connection(GroupLoader *loader, size_t connection, Error *error) {
+    LoadRun *run = loader->run;
+    TableShape *shape = &loader->evolution.shape;
+    const Tally *tally = &loader->tallies[connection];
+    bool ends_run = plan_is_exhausted(loader->plan) && connection + 1 == loader->connections.count;
     uint64_t bad_records = run->bad_records + tally->bad_records.count;
     if (!run->request->shard.count)
         shape->bad_records = ends_run ? 0 : bad_records;
     shape->is_settled |= ends_run && run->session.table.loaded_rows + tally->rows > 0;
     run->request->progress->phase = ends_run ? PHASE_FINISHING : PHASE_LOADING;
-    Removals *removals = ends_run && takes_removals(attempts, tally->rows) ? &attempts->plan->removals : NULL;
-    if (!publish_replacing(run, &attempts->lanes.transactions[lane], &attempts->group, tally->rows > 0, removals,
-                           error))
+    Removals *removals = ends_run && takes_removals(loader, tally->rows) ? &loader->plan->removals : NULL;
+    if (!publish_replacing(run, &loader->connections.transactions[connection], &loader->group, tally->rows > 0,
+                           removals, error))
         return false;
     if (removals)
         removals->removed = removals->count;
-    if (lane == 0) {
-        draft_log_changes(&attempts->draft);
-        journal_group_failures(&attempts->run->journal, &attempts->group);
+    if (connection == 0) {
+        evolution_log_changes(&loader->evolution);
+        stats_group_failures(&loader->run->stats, &loader->group);
     }
-    tally_add(&run->journal.committed, tally);
+    tally_add(&run->stats.committed, tally);
     run->bad_records = bad_records;
-    attempts->plan->reloadable += tally->files;
+    loader->plan->reloadable += tally->files;
     return commit_catch_up(&run->session, error);
 }
 
-static bool publish(Attempts *attempts, Error *error) {
-    if (!has_news(&attempts->group, false)) {
-        journal_group_failures(&attempts->run->journal, &attempts->group);
+static bool publish(GroupLoader *loader, Error *error) {
+    if (!has_news(&loader->group, false)) {
+        stats_group_failures(&loader->run->stats, &loader->group);
         return true;
     }
-    bool ok = !(attempts->tallies[0].rows || attempts->lanes.count > 1) || !plan_is_exhausted(attempts->plan) ||
-              draft_check_column_types(&attempts->draft, error);
-    for (size_t lane = 0; ok && lane < attempts->lanes.count; lane++)
-        ok = publish_lane(attempts, lane, error);
+    bool ok = !(loader->tallies[0].rows || loader->connections.count > 1) || !plan_is_exhausted(loader->plan) ||
+              evolution_check_column_types(&loader->evolution, error);
+    for (size_t connection = 0; ok && connection < loader->connections.count; connection++)
+        ok = publish_connection(loader, connection, error);
     return ok;
 }
 
-static bool prepare_again(Attempts *attempts, Error *error) {
-    return (!attempts->spans_groups || (plan_rewind(attempts->plan, error) && take_group(attempts, error))) &&
-           (attempts->judgement != JUDGED_TAINTED || (unmake_table(attempts, error) && start_draft(attempts, error)));
+static bool prepare_again(GroupLoader *loader, Error *error) {
+    return (!loader->spans_groups || (plan_rewind(loader->plan, error) && take_group(loader, error))) &&
+           (loader->group_outcome != GROUP_TAINTED || (unmake_table(loader, error) && start_evolution(loader, error)));
 }
 
-static bool attempt_until_settled(Attempts *attempts, Step *step, Error *error) {
-    while (!is_held_back(attempts)) {
-        attempts->judgement = JUDGED_AGAIN;
-        bool ok = attempt(attempts, error);
-        if (ok && attempts->judgement == JUDGED_CLEAN && !is_held_back(attempts))
-            return publish(attempts, error);
-        commit_abandon(&attempts->run->session);
-        bool is_refused = !ok && error->class == ERROR_DATA && !attempts->goes_one_by_one;
+static bool load_until_settled(GroupLoader *loader, Step *step, Error *error) {
+    while (!is_held_back(loader)) {
+        loader->group_outcome = GROUP_AGAIN;
+        bool ok = attempt(loader, error);
+        if (ok && loader->group_outcome == GROUP_CLEAN && !is_held_back(loader))
+            return publish(loader, error);
+        commit_abandon(&loader->run->session);
+        bool is_refused = !ok && error->class == ERROR_DATA && !loader->goes_one_by_one;
         if (!ok && !is_refused && !(error->class == ERROR_DESTINATION && error->retry))
             return false;
-        attempts->goes_one_by_one |= is_refused;
-        if (is_held_back(attempts))
+        loader->goes_one_by_one |= is_refused;
+        if (is_held_back(loader))
             break;
-        if (attempts->draft.needs_reload && attempts->judgement != JUDGED_TAINTED) {
+        if (loader->evolution.needs_reload && loader->group_outcome != GROUP_TAINTED) {
             *step = STEP_REPLAN;
-            return empty_for_reload(attempts, error);
+            return empty_for_reload(loader, error);
         }
-        if (!prepare_again(attempts, error))
+        if (!prepare_again(loader, error))
             return false;
     }
     *step = STEP_HELD_BACK;
-    return hold_back(attempts, error);
+    return hold_back(loader, error);
 }
 
 bool commit_next(LoadRun *run, Plan *plan, Step *step, Error *error) {
     const Progress *progress = run->request->progress;
-    Attempts attempts = {.run = run, .plan = plan, .files_before = progress->files, .bytes_before = progress->bytes};
+    GroupLoader loader = {.run = run, .plan = plan, .files_before = progress->files, .bytes_before = progress->bytes};
     *step = STEP_DONE;
-    bool ok = take_group(&attempts, error);
-    attempts.spans_groups = run->settings.is_one_commit && !plan_is_exhausted(plan);
-    ok = ok && start_draft(&attempts, error) && attempt_until_settled(&attempts, step, error);
+    bool ok = take_group(&loader, error);
+    loader.spans_groups = run->settings.is_one_commit && !plan_is_exhausted(plan);
+    ok = ok && start_evolution(&loader, error) && load_until_settled(&loader, step, error);
     commit_abandon(&run->session);
-    draft_free(&attempts.draft);
-    group_free(&attempts.group);
+    evolution_free(&loader.evolution);
+    group_free(&loader.group);
     return ok;
 }

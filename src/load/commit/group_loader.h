@@ -1,5 +1,5 @@
-/* Makes one commit out of a plan: an optimistic pass and, after a surprise, a survey and another pass. The run's
- * thread. */
+/* Makes one commit out of a plan: an optimistic pass and, if that must restart, a validation pass and another pass. The
+ * run's thread. */
 #pragma once
 
 #include "load/plan/plan.h"
@@ -10,5 +10,5 @@ typedef enum Step {
     STEP_HELD_BACK, /* the run loads all or nothing, and an object failed */
 } Step;
 
-/* Commits the plan's next group or, if the run is one commit, all of them. What fails goes to the journal. */
+/* Commits the plan's next group or, if the run is one commit, all of them. What fails goes to the statistics. */
 MUST_CHECK bool commit_next(LoadRun *run, Plan *plan, Step *step, Error *error);

@@ -9,7 +9,7 @@ static FileSelection select_repaired(const LoadRun *run, const Transaction *tran
     size_t count = 0;
     for (const Member *member = group->members; member < group->members + group->count; member++)
         if (member->repairs.id && member->state == FILE_LOADED &&
-            session_lane(&run->session, member->lane) == transaction->destination)
+            session_connection(&run->session, member->connection) == transaction->destination)
             ids[count++] = member->repairs.id;
     return (FileSelection){FILES_WITH_IDS, .ids = ids, .id_count = count};
 }

@@ -6,31 +6,34 @@
 #include "load/read/batch_source.h"
 
 /* Below this, another connection and commit cost more than they gain. */
-#define BYTES_PER_LANE (2 * MIB)
+#define BYTES_PER_CONNECTION (2 * MIB)
 
-static size_t lanes_of_use(const LoadRun *run, const Group *group) {
+static size_t connections_of_use(const LoadRun *run, const Group *group) {
     if (!run->session.destination->driver->gains_from_connections ||
         (run->session.table.exists && !run->session.table.takes_commits_side_by_side) || run->settings.is_one_commit ||
         (run->settings.disposition != APPEND_NEW && run->settings.disposition != WRITE_APPEND))
         return 1;
-    return MIN(MIN(resources_threads(), MOST_LANES), MIN(group->count, 1 + group->bytes / BYTES_PER_LANE));
+    return MIN(MIN(resources_threads(), MAX_LOAD_CONNECTIONS),
+               MIN(group->count, 1 + group->bytes / BYTES_PER_CONNECTION));
 }
 
-size_t lanes_wanted(const LoadRun *run, const Group *group, const TableShape *after) {
-    return !run->session.table.exists || commit_must_reshape(&run->session, after) ? 1 : lanes_of_use(run, group);
+size_t connections_wanted(const LoadRun *run, const Group *group, const TableShape *after) {
+    return !run->session.table.exists || commit_must_reshape(&run->session, after) ? 1 : connections_of_use(run, group);
 }
 
-bool lanes_wait_for_shape(const LoadRun *run, const Group *group, const TableShape *after) {
-    return (lanes_of_use(run, group) > 1 || run->request->shard.count) && commit_must_reshape(&run->session, after);
+bool connections_wait_for_shape(const LoadRun *run, const Group *group, const TableShape *after) {
+    return (connections_of_use(run, group) > 1 || run->request->shard.count) &&
+           commit_must_reshape(&run->session, after);
 }
 
-bool lanes_begin(LoadRun *run, size_t count, const TableShape *after, Erasure erasure, Lanes *lanes, Error *error) {
+bool connections_begin(LoadRun *run, size_t count, const TableShape *after, Erasure erasure, Connections *connections,
+                       Error *error) {
     Error ignored; /* the first connection works, and is enough */
-    for (lanes->count = 0; lanes->count < count; lanes->count++) {
-        if (lanes->count && !session_open_lane(&run->session, lanes->count, &ignored))
+    for (connections->count = 0; connections->count < count; connections->count++) {
+        if (connections->count && !session_open_connection(&run->session, connections->count, &ignored))
             break;
-        if (!commit_begin_in_lane(&run->session, lanes->count, after, erasure, &lanes->transactions[lanes->count],
-                                  error))
+        if (!commit_begin_in_connection(&run->session, connections->count, after, erasure,
+                                        &connections->transactions[connections->count], error))
             return false;
     }
     return true;
@@ -41,31 +44,31 @@ static bool stage(const Transaction *transaction, const BatchReader *reader, Err
     return destination->driver->stage(destination, &transaction->commit, STAGE_ROWS, reader, error);
 }
 
-typedef struct LaneWork {
-    Feed *feed;
+typedef struct ConnectionWork {
+    BatchSource *batches;
     const Transaction *transaction;
-    size_t lane;
+    size_t connection;
     pthread_t thread;
     bool ok;
     Error error;
-} LaneWork;
+} ConnectionWork;
 
-static void *work_lane(void *context) {
-    LaneWork *work = context;
-    work->ok = stage(work->transaction, feed_lane_reader(work->feed, work->lane), &work->error);
+static void *work_connection(void *context) {
+    ConnectionWork *work = context;
+    work->ok = stage(work->transaction, batch_source_connection_reader(work->batches, work->connection), &work->error);
     if (!work->ok)
-        feed_fail(work->feed, &work->error);
+        batch_source_fail(work->batches, &work->error);
     return NULL;
 }
 
-static bool stage_side_by_side(Feed *feed, const Lanes *lanes, Error *error) {
-    LaneWork *work = NEW_ARRAY(LaneWork, lanes->count);
+static bool stage_side_by_side(BatchSource *batches, const Connections *connections, Error *error) {
+    ConnectionWork *work = NEW_ARRAY(ConnectionWork, connections->count);
     size_t started = 1;
-    for (size_t i = 0; i < lanes->count; i++)
-        work[i] = (LaneWork){feed, &lanes->transactions[i], i, .ok = true};
-    while (started < lanes->count && thread_start(&work[started].thread, work_lane, &work[started], error))
+    for (size_t i = 0; i < connections->count; i++)
+        work[i] = (ConnectionWork){batches, &connections->transactions[i], i, .ok = true};
+    while (started < connections->count && thread_start(&work[started].thread, work_connection, &work[started], error))
         started++;
-    work_lane(work);
+    work_connection(work);
     bool ok = true;
     for (size_t i = 0; i < started; i++) {
         if (i)
@@ -98,34 +101,34 @@ static void set_aside_as_refused(Pass *pass, size_t index, const Error *error) {
     free(reason);
 }
 
-static bool stage_one_by_one(Feed *feed, Pass *pass, const Transaction *transaction, Error *error) {
-    const BatchReader *reader = feed_lane_reader(feed, 0);
-    for (size_t index; (index = feed_start_alone(feed)) != NOT_FOUND;) {
+static bool stage_one_by_one(BatchSource *batches, Pass *pass, const Transaction *transaction, Error *error) {
+    const BatchReader *reader = batch_source_connection_reader(batches, 0);
+    for (size_t index; (index = batch_source_start_alone(batches)) != NOT_FOUND;) {
         if (stage(transaction, reader, error))
             continue;
         Error refusal = *error;
-        if (error->class != ERROR_DATA || feed_is_surprised(feed) || !read_to_end(reader, error))
+        if (error->class != ERROR_DATA || batch_source_needs_restart(batches) || !read_to_end(reader, error))
             return false;
         set_aside_as_refused(pass, index, &refusal);
     }
     return true;
 }
 
-bool stage_rows(Pass *pass, const Lanes *lanes, bool one_by_one, Error *error) {
-    const Transaction *first = lanes->transactions;
-    Feed *feed;
-    if (!feed_start(pass, &first->commit, lanes->count, &feed, error))
+bool stage_rows(Pass *pass, const Connections *connections, bool one_by_one, Error *error) {
+    const Transaction *first = connections->transactions;
+    BatchSource *batches;
+    if (!batch_source_start(pass, &first->commit, connections->count, &batches, error))
         return false;
     bool has_columns = first->commit.after->schema.count > 0;
-    bool ok = !has_columns || (lanes->count > 1 ? stage_side_by_side(feed, lanes, error)
-                               : one_by_one     ? stage_one_by_one(feed, pass, first, error)
-                                                : stage(first, feed_reader(feed), error));
-    if (feed_is_surprised(feed)) {
+    bool ok = !has_columns || (connections->count > 1 ? stage_side_by_side(batches, connections, error)
+                               : one_by_one           ? stage_one_by_one(batches, pass, first, error)
+                                                      : stage(first, batch_source_reader(batches), error));
+    if (batch_source_needs_restart(batches)) {
         commit_abandon(&pass->run->session);
-        pass->run->request->progress->phase = PHASE_SURVEYING;
+        pass->run->request->progress->phase = PHASE_VALIDATING;
     }
-    if (feed_is_surprised(feed) || !has_columns)
-        ok = feed_survey(feed, error);
-    feed_stop(feed);
+    if (batch_source_needs_restart(batches) || !has_columns)
+        ok = batch_source_validate(batches, error);
+    batch_source_stop(batches);
     return ok;
 }

@@ -40,11 +40,11 @@ static bool check_steps(int64_t lookback, int64_t unit, Error *error) {
            BLAME_PARAMETER(error, PARAM_LOOKBACK);
 }
 
-typedef struct Search {
+typedef struct PeriodSearch {
     const char *path;
     int64_t run_time, earliest;
     size_t least; /* how many periods to find, even before `earliest` */
-} Search;
+} PeriodSearch;
 
 /* Keeps the run's own time of day, or of the hour, where the stretch holds it: the table's name then expands as it did
  * for the scheduled run of that period, whatever its offset. */
@@ -54,7 +54,7 @@ static int64_t time_within(const Stretch *stretch, int64_t last, int64_t run_tim
 }
 
 /* Walks back in time, so an expansion that recurs is taken at its latest. */
-static bool search_back(const Search *search, Periods *periods, Error *error) {
+static bool search_back(const PeriodSearch *search, Periods *periods, Error *error) {
     TextMap seen = {0};
     Buffer expanded = {0};
     Stretch stretch;
@@ -82,7 +82,8 @@ static bool find(Periods *periods, const Params *params, int64_t run_time, size_
     const char *path = params->values[PARAM_DATA_PATH], *given = params->values[PARAM_LOOKBACK];
     int64_t lookback;
     if (!read_lookback(given ? given : "0", &lookback, error) ||
-        !search_back(&(Search){path && lookback ? path : "", run_time, run_time - lookback, least}, periods, error))
+        !search_back(&(PeriodSearch){path && lookback ? path : "", run_time, run_time - lookback, least}, periods,
+                     error))
         return false;
     for (size_t i = 0; i < periods->count / 2; i++) {
         int64_t later = periods->times[i];
@@ -92,11 +93,11 @@ static bool find(Periods *periods, const Params *params, int64_t run_time, size_
     return true;
 }
 
-bool periods_find(Periods *periods, const Params *params, int64_t run_time, Error *error) {
+bool lookback_find_periods(Periods *periods, const Params *params, int64_t run_time, Error *error) {
     return find(periods, params, run_time, 1, error);
 }
 
-void periods_free(Periods *periods) {
+void lookback_free(Periods *periods) {
     free(periods->times);
     *periods = (Periods){0};
 }
@@ -107,7 +108,7 @@ static bool fail_shared(const char *table, Error *error) {
            BLAME_PARAMETER(error, PARAM_LOOKBACK);
 }
 
-bool periods_check_apart(const Params *params, int64_t run_time, Error *error) {
+bool lookback_check_apart(const Params *params, int64_t run_time, Error *error) {
     Periods periods = {0};
     TextMap seen = {0};
     bool ok = find(&periods, params, run_time, PERIODS_THAT_TELL, error);
@@ -119,6 +120,6 @@ bool periods_check_apart(const Params *params, int64_t run_time, Error *error) {
         buffer_free(&table);
     }
     text_map_free(&seen);
-    periods_free(&periods);
+    lookback_free(&periods);
     return ok;
 }

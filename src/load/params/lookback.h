@@ -10,8 +10,8 @@ typedef struct Periods {
 } Periods;
 
 /* Fails with ERROR_USAGE. The caller starts from zero, and frees the periods either way. */
-MUST_CHECK bool periods_find(Periods *periods, const Params *params, int64_t run_time, Error *error);
-void periods_free(Periods *periods);
+MUST_CHECK bool lookback_find_periods(Periods *periods, const Params *params, int64_t run_time, Error *error);
+void lookback_free(Periods *periods);
 
 /* Fails with ERROR_USAGE if periods share a table or partition, so that replacing it would keep only the last. */
-MUST_CHECK bool periods_check_apart(const Params *params, int64_t run_time, Error *error);
+MUST_CHECK bool lookback_check_apart(const Params *params, int64_t run_time, Error *error);

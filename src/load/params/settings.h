@@ -7,7 +7,7 @@
 
 typedef enum Disposition { APPEND_NEW = 1, WRITE_APPEND, WRITE_TRUNCATE, REPLACE_FILE, WRITE_MERGE } Disposition;
 
-typedef enum Evolution { EVOLUTION_UNSET, EVOLUTION_NONE, EVOLUTION_SAFE, EVOLUTION_ANY } Evolution;
+typedef enum EvolutionMode { EVOLUTION_UNSET, EVOLUTION_NONE, EVOLUTION_SAFE, EVOLUTION_ANY } EvolutionMode;
 
 typedef struct Settings {
     const Params *params; /* borrowed */
@@ -22,7 +22,7 @@ typedef struct Settings {
     bool delete_source_files;
     uint64_t max_bad_records;
     uint64_t withheld_bad_records; /* the rest of the parameter, which the other shards have */
-    Evolution evolution;
+    EvolutionMode evolution_mode;
     FormatOptions format;
 } Settings;
 

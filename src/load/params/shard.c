@@ -9,8 +9,8 @@ bool shard_parse(const char *text, Shard *shard, Error *error) {
     *shard = (Shard){.index = strtoll(text, &slash, 10)};
     if (is_digit(*text) && *slash == '/' && is_digit(slash[1]))
         shard->count = strtoll(slash + 1, &end, 10);
-    return (end && !*end && shard->index < shard->count && shard->count <= MOST_SHARDS) ||
-           FAIL(error, ERROR_USAGE, "--shard is I/N, with I from 0 to N-1 and N up to %d, not \"%s\".", MOST_SHARDS,
+    return (end && !*end && shard->index < shard->count && shard->count <= MAX_SHARDS) ||
+           FAIL(error, ERROR_USAGE, "--shard is I/N, with I from 0 to N-1 and N up to %d, not \"%s\".", MAX_SHARDS,
                 text);
 }
 

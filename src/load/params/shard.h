@@ -4,7 +4,7 @@
 #include "dest/table.h"
 #include "load/params/settings.h"
 
-#define MOST_SHARDS 10000
+#define MAX_SHARDS 10000
 
 /* Reads I/N. Fails with ERROR_USAGE. */
 MUST_CHECK bool shard_parse(const char *text, Shard *shard, Error *error);

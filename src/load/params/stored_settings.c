@@ -18,8 +18,8 @@ static bool recall_merge_keys(const LoadRun *run, const char *run_id, Params *pa
     return ok;
 }
 
-bool run_recall_settings(LoadRun *run, const char *run_id, const char *stored, const Params *given, Params *params,
-                         Error *error) {
+bool stored_settings_apply(LoadRun *run, const char *run_id, const char *stored, const Params *given, Params *params,
+                           Error *error) {
     settings_free(&run->settings);
     params_free(params);
     *params = (Params){0};

@@ -4,7 +4,7 @@
 
 #include "base/pack.h"
 
-typedef struct Comparison {
+typedef struct LedgerDiff {
     Sorter *objects, *entries, *checksums;
     Text next_object, next_entry, next_checksums;
 
@@ -12,12 +12,12 @@ typedef struct Comparison {
     Buffer key, object, loaded, note; /* copies of the records that it borrows */
     bool has_lookalike;               /* only its bytes can tell whether the object is one of the entries */
     bool lacks_digest;                /* such an entry does */
-} Comparison;
+} LedgerDiff;
 
 /* A key's entries sort from the latest to the earliest. */
 static bool spool_entry(void *context, const FileEntry *entry, bool is_in_table, Error *error) {
-    Comparison *comparison = context;
-    Buffer *record = &comparison->note;
+    LedgerDiff *diff = context;
+    Buffer *record = &diff->note;
     buffer_clear(record);
     pack_string(record, entry->key);
     const uint64_t numbers[] = {~(uint64_t)entry->id,
@@ -38,7 +38,7 @@ static bool spool_entry(void *context, const FileEntry *entry, bool is_in_table,
                                    entry->source_state, entry->digest, entry->store};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         pack_string(record, strings[i]);
-    return sorter_add(comparison->entries, buffer_text(record), error);
+    return sorter_add(diff->entries, buffer_text(record), error);
 }
 
 static FileEntry unpack_entry(Text record, bool *is_in_table) {
@@ -91,69 +91,68 @@ static bool is_listed_version(const Standing *standing, const FileEntry *entry) 
     return *checksums->md5 && strcasecmp(entry->etag, checksums->md5) == 0;
 }
 
-static void note_lookalike(Comparison *comparison, const Standing *standing, const FileEntry *entry) {
+static void note_lookalike(LedgerDiff *diff, const Standing *standing, const FileEntry *entry) {
     if (standing->is_listed && entry->size == standing->object.size) {
-        comparison->has_lookalike = true;
-        comparison->lacks_digest |= !*entry->digest;
+        diff->has_lookalike = true;
+        diff->lacks_digest |= !*entry->digest;
     }
 }
 
 /* An earlier version that has lost rows to a merge has something to bring back, so it does not count. */
-static void take_loaded(Comparison *comparison, Standing *standing, const FileEntry *entry) {
+static void take_loaded(LedgerDiff *diff, Standing *standing, const FileEntry *entry) {
     bool is_latest = !standing->loaded.id;
     int64_t merge_time = entry->merge_time ? entry->merge_time : entry->modified;
     standing->merge_time = is_latest ? merge_time : MAX(standing->merge_time, merge_time);
     standing->rows += entry->state == FILE_LOADED ? entry->rows - entry->merged_rows : 0;
     if (!is_latest && (entry->merged_rows || standing_is_loaded(standing)))
         return;
-    note_lookalike(comparison, standing, entry);
+    note_lookalike(diff, standing, entry);
     if (is_latest || is_listed_version(standing, entry)) {
-        standing->loaded = unpack_entry(keep(&comparison->loaded, comparison->next_entry), &standing->is_in_table);
+        standing->loaded = unpack_entry(keep(&diff->loaded, diff->next_entry), &standing->is_in_table);
         standing->is_earlier = !is_latest;
     }
 }
 
-static bool take_entries(Comparison *comparison, Standing *standing, Error *error) {
-    Text key = text_of(keep(&comparison->key, comparison->next_entry).data);
-    for (bool is_latest = true; has_key(comparison->next_entry, key); is_latest = false) {
+static bool take_entries(LedgerDiff *diff, Standing *standing, Error *error) {
+    Text key = text_of(keep(&diff->key, diff->next_entry).data);
+    for (bool is_latest = true; has_key(diff->next_entry, key); is_latest = false) {
         bool is_in_table;
-        FileEntry entry = unpack_entry(comparison->next_entry, &is_in_table);
+        FileEntry entry = unpack_entry(diff->next_entry, &is_in_table);
         bool is_loaded = entry.state == FILE_LOADED || entry.state == FILE_DROPPED;
         if (is_loaded)
-            take_loaded(comparison, standing, &entry);
+            take_loaded(diff, standing, &entry);
         else if (is_latest)
-            standing->note = unpack_entry(keep(&comparison->note, comparison->next_entry), &is_in_table);
+            standing->note = unpack_entry(keep(&diff->note, diff->next_entry), &is_in_table);
         if (is_latest && entry.state == FILE_SKIPPED && *entry.digest)
-            note_lookalike(comparison, standing, &entry);
+            note_lookalike(diff, standing, &entry);
         if (is_latest && !standing->is_listed)
             standing->object = entry_object(is_loaded ? &standing->loaded : &standing->note);
-        if (!sorter_next(comparison->entries, &comparison->next_entry, error))
+        if (!sorter_next(diff->entries, &diff->next_entry, error))
             return false;
     }
     return true;
 }
 
-static bool take_object(Comparison *comparison, Standing *standing, Error *error) {
-    Text record = keep(&comparison->object, comparison->next_object), key = text_of(record.data);
+static bool take_object(LedgerDiff *diff, Standing *standing, Error *error) {
+    Text record = keep(&diff->object, diff->next_object), key = text_of(record.data);
     standing->object = unpack_object(&record);
-    while (has_key(comparison->next_object, key))
-        if (!sorter_next(comparison->objects, &comparison->next_object, error))
+    while (has_key(diff->next_object, key))
+        if (!sorter_next(diff->objects, &diff->next_object, error))
             return false;
-    while (comparison->next_checksums.data && strcmp(comparison->next_checksums.data, key.data) < 0)
-        if (!sorter_next(comparison->checksums, &comparison->next_checksums, error))
+    while (diff->next_checksums.data && strcmp(diff->next_checksums.data, key.data) < 0)
+        if (!sorter_next(diff->checksums, &diff->next_checksums, error))
             return false;
-    if (has_key(comparison->next_checksums, key))
-        standing->checksums = unpack_checksums(comparison->next_checksums);
+    if (has_key(diff->next_checksums, key))
+        standing->checksums = unpack_checksums(diff->next_checksums);
     return true;
 }
 
-static bool take_standing(Comparison *comparison, Standing *standing, Error *error) {
-    Text object = comparison->next_object, entry = comparison->next_entry;
+static bool take_standing(LedgerDiff *diff, Standing *standing, Error *error) {
+    Text object = diff->next_object, entry = diff->next_entry;
     int order = !object.data ? 1 : !entry.data ? -1 : strcmp(object.data, entry.data);
     *standing = (Standing){.is_listed = order <= 0};
-    comparison->has_lookalike = comparison->lacks_digest = false;
-    return (order > 0 || take_object(comparison, standing, error)) &&
-           (order < 0 || take_entries(comparison, standing, error));
+    diff->has_lookalike = diff->lacks_digest = false;
+    return (order > 0 || take_object(diff, standing, error)) && (order < 0 || take_entries(diff, standing, error));
 }
 
 static bool restart(Sorter *sorter, Text *next, Error *error) {
@@ -161,68 +160,66 @@ static bool restart(Sorter *sorter, Text *next, Error *error) {
     return !sorter || (sorter_rewind(sorter, error) && sorter_next(sorter, next, error));
 }
 
-static bool restart_all(Comparison *comparison, Error *error) {
-    return restart(comparison->objects, &comparison->next_object, error) &&
-           restart(comparison->entries, &comparison->next_entry, error) &&
-           restart(comparison->checksums, &comparison->next_checksums, error);
+static bool restart_all(LedgerDiff *diff, Error *error) {
+    return restart(diff->objects, &diff->next_object, error) && restart(diff->entries, &diff->next_entry, error) &&
+           restart(diff->checksums, &diff->next_checksums, error);
 }
 
 /* A version that was set aside or dismissed has been compared before. A loaded one whose ETag lacks its detail is read
  * for the digest that it lacks too. */
-static bool needs_checksums(const Comparison *comparison, const Standing *standing) {
-    if (!comparison->has_lookalike || standing->object.archived)
+static bool needs_checksums(const LedgerDiff *diff, const Standing *standing) {
+    if (!diff->has_lookalike || standing->object.archived)
         return false;
     if (standing_is_loaded(standing))
         return strcmp(standing->loaded.etag, standing->object.etag) != 0;
     return !standing_is_noted(standing, FILE_SET_ASIDE) && !standing_is_noted(standing, FILE_SKIPPED);
 }
 
-static bool read_lookalikes(Comparison *comparison, Inventory *inventory, Error *error) {
-    Checksummer checksummer = {.store = inventory->store, .results = sorter_new(SORTER_MEMORY)};
-    bool ok = restart_all(comparison, error);
-    while (ok && comparison->next_object.data && comparison->next_entry.data) {
+static bool read_lookalikes(LedgerDiff *diff, SourceListing *listing, Error *error) {
+    Checksummer checksummer = {.store = listing->store, .results = sorter_new(SORTER_MEMORY)};
+    bool ok = restart_all(diff, error);
+    while (ok && diff->next_object.data && diff->next_entry.data) {
         Standing standing;
-        ok = take_standing(comparison, &standing, error);
-        if (ok && needs_checksums(comparison, &standing))
-            ok = checksummer_add(&checksummer, &standing.object, comparison->lacks_digest && inventory->store->address,
-                                 error);
+        ok = take_standing(diff, &standing, error);
+        if (ok && needs_checksums(diff, &standing))
+            ok = checksummer_add(&checksummer, &standing.object, diff->lacks_digest && listing->store->address, error);
     }
     if (!checksummer_end(&checksummer, ok, error)) {
         sorter_free(checksummer.results);
         return false;
     }
-    comparison->checksums = inventory->checksums = checksummer.results;
+    diff->checksums = listing->checksums = checksummer.results;
     return true;
 }
 
-static bool visit_all(Comparison *comparison, const Selector *selector, const StandingSink *sink, Error *error) {
-    if (!restart_all(comparison, error))
+static bool visit_all(LedgerDiff *diff, const Selector *selector, const StandingSink *sink, Error *error) {
+    if (!restart_all(diff, error))
         return false;
-    while (comparison->next_object.data || comparison->next_entry.data) {
+    while (diff->next_object.data || diff->next_entry.data) {
         Standing standing;
         Selection selection = SELECTED;
-        if (!cancel_check(selector->store.cancel, error) || !take_standing(comparison, &standing, error) ||
-            (!standing.is_listed && !selector_judge(selector, &standing.object, &selection, error)) ||
+        if (!cancel_check(selector->store.cancel, error) || !take_standing(diff, &standing, error) ||
+            (!standing.is_listed && !selector_match(selector, &standing.object, &selection, error)) ||
             (selection == SELECTED && !sink->visit(sink->context, &standing, error)))
             return false;
     }
     return true;
 }
 
-bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destination *destination,
-                         const LedgerScope *scope, const StandingSink *sink, Error *error) {
-    Comparison comparison = {
-        .objects = inventory->objects, .entries = sorter_new(SORTER_MEMORY), .checksums = inventory->checksums};
-    bool ok = !destination ||
-              ledger_of(destination)->scan_files(destination, scope, &(EntrySink){spool_entry, &comparison}, error);
-    if (ok && inventory->store && !inventory->checksums)
-        ok = read_lookalikes(&comparison, inventory, error);
-    ok = ok && visit_all(&comparison, selector, sink, error);
-    sorter_free(comparison.entries);
-    buffer_free(&comparison.key);
-    buffer_free(&comparison.object);
-    buffer_free(&comparison.loaded);
-    buffer_free(&comparison.note);
+bool ledger_diff(SourceListing *listing, const Selector *selector, Destination *destination, const LedgerScope *scope,
+                 const StandingSink *sink, Error *error) {
+    LedgerDiff diff = {
+        .objects = listing->objects, .entries = sorter_new(SORTER_MEMORY), .checksums = listing->checksums};
+    bool ok =
+        !destination || ledger_of(destination)->scan_files(destination, scope, &(EntrySink){spool_entry, &diff}, error);
+    if (ok && listing->store && !listing->checksums)
+        ok = read_lookalikes(&diff, listing, error);
+    ok = ok && visit_all(&diff, selector, sink, error);
+    sorter_free(diff.entries);
+    buffer_free(&diff.key);
+    buffer_free(&diff.object);
+    buffer_free(&diff.loaded);
+    buffer_free(&diff.note);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-/* Sets an inventory beside the ledger, key by key, within bounded memory. One thread. */
+/* Sets a listing beside the ledger, key by key, within bounded memory. One thread. */
 #pragma once
 
 #include "dest/ledger/ledger.h"
@@ -24,11 +24,11 @@ typedef struct StandingSink {
     void *context;
 } StandingSink;
 
-/* Visits, in key order, each object of the inventory and each other key of the ledger that the selector covers.
- * Without a destination, the ledger is empty. An inventory's first comparison reads the objects that have the size of a
+/* Visits, in key order, each object of the listing and each other key of the ledger that the selector covers.
+ * Without a destination, the ledger is empty. An listing's first comparison reads the objects that have the size of a
  * loaded version and another ETag. */
-MUST_CHECK bool compare_with_ledger(Inventory *inventory, const Selector *selector, Destination *destination,
-                                    const LedgerScope *scope, const StandingSink *sink, Error *error);
+MUST_CHECK bool ledger_diff(SourceListing *listing, const Selector *selector, Destination *destination,
+                            const LedgerScope *scope, const StandingSink *sink, Error *error);
 
 /* Whether the listed version's bytes have been loaded, under whichever ETag. */
 bool standing_is_loaded(const Standing *standing);

@@ -220,7 +220,7 @@ static bool consider(void *context, const Standing *standing, Error *error) {
     else if (standing_is_noted(standing, FILE_SKIPPED))
         plan->skipped++;
     else if (still_fails(planner, standing))
-        journal_add_failure(&planner->run->journal, note->state, note->reason, note->remedy);
+        stats_add_failure(&planner->run->stats, note->state, note->reason, note->remedy);
     else
         return add_pending(planner, standing, &(FileEntry){0}, error);
     return true;
@@ -235,7 +235,7 @@ static bool consider_for_repair(void *planner, const Standing *standing, Error *
 
 static bool start_plan(Plan *plan, LoadRun *run, Error *error) {
     plan_free(plan);
-    journal_forget_failures(&run->journal);
+    stats_forget_failures(&run->stats);
     run->request->progress->phase = PHASE_PLANNING;
     return session_read_table(&run->session, error) &&
            plan_check_columns(&run->session.table, run->settings.lineage, error);
@@ -254,8 +254,8 @@ static bool fill_plan(Plan *plan, LoadRun *run, bool (*visit)(void *planner, con
                        {.destination = run->session.destination},
                        {0}};
     LedgerScope scope = session_scope(&run->session);
-    bool ok = compare_with_ledger(&run->source.inventory, &run->source.selector, run->session.destination, &scope,
-                                  &(StandingSink){visit, &planner}, error);
+    bool ok = ledger_diff(&run->source.listing, &run->source.selector, run->session.destination, &scope,
+                          &(StandingSink){visit, &planner}, error);
     buffer_free(&planner.record);
     ok = mark_batch_end(&planner.gone, ok, error);
     ok = mark_batch_end(&planner.in_this_store, ok, error);
@@ -269,7 +269,7 @@ bool plan_make(Plan *plan, LoadRun *run, Error *error) {
     plan->may_reload = true;
     /* A truncation reads every object in any case. */
     if (run->settings.disposition == WRITE_TRUNCATE && !run->session.table.adopted_rows)
-        run->source.inventory.store = NULL;
+        run->source.listing.store = NULL;
     return fill_plan(plan, run, consider, error);
 }
 

@@ -17,9 +17,9 @@ typedef struct Plan {
 } Plan;
 
 /* Reads the table's state, refuses a table that must not be loaded into, and replaces the plan. Failures that stand
- * from earlier runs go to the journal. */
+ * from earlier runs go to the statistics. */
 MUST_CHECK bool plan_make(Plan *plan, LoadRun *run, Error *error);
-/* The same for a source whose inventory is no listing, but loaded objects that are to replace their own rows. */
+/* The same for a source whose listing is no listing, but loaded objects that are to replace their own rows. */
 MUST_CHECK bool plan_make_repair(Plan *plan, LoadRun *run, Error *error);
 
 void plan_free(Plan *plan);

@@ -6,11 +6,11 @@
 #include "load/params/template.h"
 #include "load/params/wildcard.h"
 
-typedef struct Search {
+typedef struct TableSearch {
     Buffer outline; /* of the name, in lower case */
     const char *own;
     Buffer found;
-} Search;
+} TableSearch;
 
 static const char *fold(Buffer *text) {
     for (size_t i = 0; i < text->size; i++)
@@ -20,7 +20,7 @@ static const char *fold(Buffer *text) {
 
 static Flow consider(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
-    Search *search = context;
+    TableSearch *search = context;
     if (search->found.size)
         return FLOW_CONTINUE;
     buffer_append_text(&search->found, values[0]);
@@ -52,7 +52,7 @@ bool check_predecessors(const LoadRun *run, Error *error) {
         (values[PARAM_DATA_PATH] && template_has_parameters(text_of(values[PARAM_DATA_PATH]))))
         return true;
     Destination *destination = run->session.destination;
-    Search search = {.own = strchr(run->session.table.id, '.') + 1};
+    TableSearch search = {.own = strchr(run->session.table.id, '.') + 1};
     bool is_known, has_dataset;
     bool ok = ledger_of(destination)->knows_template(destination, template, &is_known, error) &&
               catalog_has_dataset(destination, run->session.address.name.dataset, &has_dataset, error) &&

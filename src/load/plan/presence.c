@@ -94,8 +94,8 @@ static bool count_listed(Source *lister, Wanted *wanted, Error *error) {
                          NULL,
                          NULL};
     return sorter_rewind(wanted->versions, error) && sorter_next(wanted->versions, &wanted->next, error) &&
-           compare_with_ledger(&lister->inventory, &lister->selector, session->destination, &scope,
-                               &(StandingSink){count_versions, wanted}, error);
+           ledger_diff(&lister->listing, &lister->selector, session->destination, &scope,
+                       &(StandingSink){count_versions, wanted}, error);
 }
 
 bool count_present(const TableSession *session, const PresenceQuery *query, uint64_t *present, Error *error) {

@@ -205,7 +205,7 @@ static bool find_regex(const KeyRegex *regex, const char *text, bool *found, Err
     return code >= PCRE2_ERROR_NOMATCH || fail_regex(code, error);
 }
 
-bool selector_judge(const Selector *selector, const Object *object, Selection *selection, Error *error) {
+bool selector_match(const Selector *selector, const Object *object, Selection *selection, Error *error) {
     const char *key = object->key, *slash = strrchr(key, '/'), *name = slash ? slash + 1 : key;
     bool found = !selector->regex;
     if (selector->is_prefix_only ? !text_starts_with(text_of(key), selector->prefix)

@@ -1,4 +1,4 @@
-/* Which objects a load is about, judged from the listing alone. One thread at a time. */
+/* Which objects a load is about, checked from the listing alone. One thread at a time. */
 #pragma once
 
 #include "dest/table.h"
@@ -41,7 +41,7 @@ MUST_CHECK bool selector_move(Selector *selector, const Params *params, int64_t 
 MUST_CHECK bool selector_span_all_times(Selector *selector, const Params *params, Error *error);
 
 /* Fails only when file_regex cannot tell. */
-MUST_CHECK bool selector_judge(const Selector *selector, const Object *object, Selection *selection, Error *error);
+MUST_CHECK bool selector_match(const Selector *selector, const Object *object, Selection *selection, Error *error);
 
 /* It borrows the selector. */
 FolderFilter selector_folders(const Selector *selector);

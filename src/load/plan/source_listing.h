@@ -6,8 +6,8 @@
 #include "load/plan/selector.h"
 #include "load/report/progress.h"
 
-/* A zeroed Inventory is ready for inventory_take. */
-typedef struct Inventory {
+/* A zeroed Inventory is ready for source_listing_take. */
+typedef struct SourceListing {
     Sorter *objects;
     Store *store;      /* borrowed; NULL where objects are to be told apart by their ETags alone */
     Sorter *checksums; /* of those that may be loaded versions under a new ETag; NULL until the first comparison */
@@ -16,7 +16,7 @@ typedef struct Inventory {
     int64_t latest_modified;         /* of those that are selected */
     char *near_miss;                 /* one that another * at the end would match, or NULL */
     bool is_pruned;                  /* folders that cannot match were not listed, and are not counted */
-} Inventory;
+} SourceListing;
 
 /* Told of each object that is listed and not selected, unless it is zeroed. Then no folder is pruned. */
 typedef struct LeftOutSink {
@@ -25,21 +25,21 @@ typedef struct LeftOutSink {
 } LeftOutSink;
 
 /* Replaces what it holds. */
-MUST_CHECK bool inventory_take(Inventory *inventory, Store *store, const Selector *selector, LeftOutSink left_out,
-                               Progress *progress, Error *error);
+MUST_CHECK bool source_listing_take(SourceListing *listing, Store *store, const Selector *selector,
+                                    LeftOutSink left_out, Progress *progress, Error *error);
 
 /* The same from some keys alone, without a listing. */
-MUST_CHECK bool inventory_take_keys(Inventory *inventory, Store *store, const Selector *selector, Keys keys,
-                                    Error *error);
-void inventory_free(Inventory *inventory);
+MUST_CHECK bool source_listing_take_keys(SourceListing *listing, Store *store, const Selector *selector, Keys keys,
+                                         Error *error);
+void source_listing_free(SourceListing *listing);
 
 /* Judges and counts one object without keeping it, for a listing that is not to be whole. */
-MUST_CHECK bool inventory_count(Inventory *inventory, const Selector *selector, const Object *object,
-                                Selection *selection, Error *error);
+MUST_CHECK bool source_listing_count(SourceListing *listing, const Selector *selector, const Object *object,
+                                     Selection *selection, Error *error);
 
 /* When nothing matched, appends what came near. */
-void inventory_explain(const Inventory *inventory, const Selector *selector, Buffer *out);
-void inventory_warn_of_no_match(const Inventory *inventory, const Selector *selector, const Log *log);
+void source_listing_explain(const SourceListing *listing, const Selector *selector, Buffer *out);
+void source_listing_warn_of_no_match(const SourceListing *listing, const Selector *selector, const Log *log);
 
 /* Objects as records that sort by key. Unpacked strings are borrowed from the record. */
 void pack_object(Buffer *record, const Object *object);

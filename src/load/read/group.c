@@ -20,7 +20,7 @@ void group_free(Group *group) {
     for (size_t i = 0; i < group->count; i++) {
         group->members[i].is_excluded = false;
         member_reset(&group->members[i]);
-        free(group->members[i].known_habits.items);
+        free(group->members[i].known_styles.items);
         arena_free(&group->members[i].kept_bytes.arena);
     }
     free(group->objects);
@@ -60,23 +60,23 @@ void member_fail(Member *member, FileState state, const char *reason, const char
     member->remedy = remedy_copy;
 }
 
-bool member_learn_habits(Member *member, size_t width) {
-    const HabitList *shown = &member->findings.habits;
-    size_t known = member->known_habits.count;
-    if (!member->findings.needs_rereading)
+bool member_learn_styles(Member *member, size_t width) {
+    const ValueStyleList *shown = &member->observations.styles;
+    size_t known = member->known_styles.count;
+    if (!member->observations.needs_rereading)
         return false;
     for (size_t column = known; column < width; column++)
-        habit_list_add(&member->known_habits, column, column < shown->count ? shown->items[column] : 0);
+        value_style_list_add(&member->known_styles, column, column < shown->count ? shown->items[column] : 0);
     return known < width;
 }
 
 void member_reset(Member *member) {
-    member->lane = 0;
+    member->connection = 0;
     member->is_refused &= member->is_excluded;
     if (member->is_excluded)
         return;
     member_fail(member, FILE_LOADED, NULL, NULL);
     member->keyless_rows = 0;
     member->is_read = member->gave_rows = false;
-    findings_free(&member->findings);
+    observations_free(&member->observations);
 }

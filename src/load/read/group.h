@@ -26,15 +26,15 @@ typedef struct Member {
     bool is_excluded;        /* its failure is final, and no later attempt reads it */
     bool is_refused;         /* by the table's constraints, which other rows may come to satisfy */
     bool shaped_schema;
-    HabitList known_habits;
+    ValueStyleList known_styles;
     KeptBytes kept_bytes; /* only where a pass keeps them */
 
     /* Of the latest attempt. */
     _Atomic bool is_read; /* to its end, or to its failure */
     _Atomic bool gave_rows;
     _Atomic uint64_t keyless_rows; /* with a null in a merge key */
-    size_t lane;
-    Findings findings;
+    size_t connection;
+    Observations observations;
     Digest digest;
 } Member;
 
@@ -64,7 +64,7 @@ void member_fail(Member *member, FileState state, const char *reason, const char
 
 /* If the member's object must be read again, keeps what it has shown of the first `width` columns. Returns whether that
  * is news. */
-bool member_learn_habits(Member *member, size_t width);
+bool member_learn_styles(Member *member, size_t width);
 
 /* Forgets the latest attempt, unless the member is excluded. */
 void member_reset(Member *member);

@@ -5,16 +5,17 @@
 #include "load/read/group.h"
 #include "load/schema/evolution.h"
 
-typedef enum Judgement {
-    JUDGED_CLEAN,   /* the rows that were given are those to commit */
-    JUDGED_AGAIN,   /* the draft has changed, or a member that gave rows is now excluded */
-    JUDGED_TAINTED, /* a member that shaped the draft is now excluded: infer again without it */
-} Judgement;
+typedef enum GroupOutcome {
+    GROUP_CLEAN,   /* the rows that were given are those to commit */
+    GROUP_AGAIN,   /* the evolving schema has changed, or a member that gave rows is now excluded */
+    GROUP_TAINTED, /* a member that shaped the evolving schema is now excluded: infer again without it */
+} GroupOutcome;
 
 /* `allowance` is how many bad records the group may drop. */
-MUST_CHECK bool judge_group(Group *group, Draft *draft, uint64_t allowance, Judgement *judgement, Error *error);
+MUST_CHECK bool group_check(Group *group, Evolution *evolution, uint64_t allowance, GroupOutcome *group_outcome,
+                            Error *error);
 
 /* Adds what the loaded members of a clean group brought. */
-void tally_group(LoadRun *run, const Group *group, size_t lane, Tally *tally);
+void tally_group(LoadRun *run, const Group *group, size_t connection, Tally *tally);
 
-void journal_group_failures(Journal *journal, const Group *group);
+void stats_group_failures(RunStats *stats, const Group *group);

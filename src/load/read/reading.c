@@ -102,26 +102,26 @@ Reading *reading_new(Pass *pass, size_t index) {
         .name = arena_printf(&reading->arena, "%s%s", pass->run->source.selector.root, object->key),
         .options = &pass->run->settings.format,
         .target = pass->target,
-        .findings = &member->findings,
+        .observations = &member->observations,
         .bad_records_allowed = pass->allowance,
         .reject = pass->rejects ? keep_reject : NULL,
         .context = reading,
         .ranges = is_worth_ranges(pass, index) ? &reading->bytes.ranges : NULL,
         .size = object->size,
-        .known_habits = member->known_habits,
+        .known_styles = member->known_styles,
         .wants_only_schema = pass->wants_only_schemas,
     };
     if (pass->run->settings.hive_partitioning)
-        reading->job.constants = constants_of_key(object->key, &reading->arena);
+        reading->job.hive_values = hive_of_key(object->key, &reading->arena);
     return reading;
 }
 
 /* An upload that broke off looks just like an export of nothing. */
 static void set_aside_if_emptied(const Reading *reading) {
     Member *member = &reading->pass->group->members[reading->index];
-    const Findings *findings = &member->findings;
-    if (!member->must_have_rows || !member->is_read || member->state != FILE_LOADED || findings->rows ||
-        findings->needs_other_schema)
+    const Observations *observations = &member->observations;
+    if (!member->must_have_rows || !member->is_read || member->state != FILE_LOADED || observations->rows ||
+        observations->needs_other_schema)
         return;
     char *reason = string_printf("%s now gives no rows, and would erase those that it gave before.", reading->job.name);
     member_fail(member, FILE_SET_ASIDE, reason, "Upload it again. If it is meant to be empty, give --allow_empty.");
@@ -157,7 +157,7 @@ static bool end_in_failure(Member *member, const Error *error) {
 static bool end_reading(Reading *reading, Member *member, Error *error) {
     pthread_mutex_lock(&reading->lock);
     bool needs_digest =
-        reading->pass->mode == DOWNLOAD_WHOLE && !member->is_read && !member->findings.needs_other_schema;
+        reading->pass->mode == DOWNLOAD_WHOLE && !member->is_read && !member->observations.needs_other_schema;
     bool ok = !needs_digest || object_bytes_digest(&reading->bytes, &member->digest, error);
     if (ok)
         member->is_read = true;

@@ -72,7 +72,7 @@ static bool decode(const DecodeJob *job, Text text, Batch *batch, Error *error) 
     for (bool ended = false; ok && !ended;) {
         batch_clear(&part);
         ok = decoder_next(decoder, &part, &ended, error);
-        if (ok && !job->findings->needs_other_schema && batch->rows + part.rows <= batch->row_limit) {
+        if (ok && !job->observations->needs_other_schema && batch->rows + part.rows <= batch->row_limit) {
             memcpy(batch->ordinals + batch->rows, part.ordinals, part.rows * sizeof *part.ordinals);
             copy_absences(batch, &part);
             batch_append(batch, &part);
@@ -108,8 +108,8 @@ static const char *recall_format(const RejectReading *reading, const RejectEntry
 }
 
 bool rejects_read(RejectReading *reading, StoredReject *const *rejects, size_t count, Batch *batch) {
-    Findings *findings = &reading->findings;
-    findings_free(findings);
+    Observations *observations = &reading->observations;
+    observations_free(observations);
     buffer_clear(&reading->column);
     buffer_clear(&reading->reason);
     batch_clear(batch);
@@ -120,14 +120,14 @@ bool rejects_read(RejectReading *reading, StoredReject *const *rejects, size_t c
     Error error;
     if (!obstacle) {
         char *uri = stored_reject_uri(rejects[0]);
-        DecodeJob job = {uri, &options, &reading->target, findings, count, keep_reason, .context = reading};
+        DecodeJob job = {uri, &options, &reading->target, observations, count, keep_reason, .context = reading};
         if (reading->run->settings.hive_partitioning)
-            job.constants = constants_of_key(rejects[0]->entry.key, &arena);
+            job.hive_values = hive_of_key(rejects[0]->entry.key, &arena);
         Buffer text = {0};
         join_records(header, rejects, count, &text);
         if (!decode(&job, buffer_text(&text), batch, &error))
             obstacle = error.message;
-        else if (findings->rows + findings->bad_records != count)
+        else if (observations->rows + observations->bad_records != count)
             obstacle = "it is not one record.";
         buffer_free(&text);
         free(uri);
@@ -139,7 +139,7 @@ bool rejects_read(RejectReading *reading, StoredReject *const *rejects, size_t c
 }
 
 void reject_reading_free(RejectReading *reading) {
-    findings_free(&reading->findings);
+    observations_free(&reading->observations);
     buffer_free(&reading->column);
     buffer_free(&reading->reason);
 }

@@ -9,16 +9,16 @@
 typedef struct RejectReading {
     const LoadRun *run;
     Target target;
-    Findings findings;
+    Observations observations;
     Buffer column, reason; /* why the first bad record of the latest reading is so */
 } RejectReading;
 
 /* Whether `next` can be read in one go with `first`, which is many times faster. */
 bool reject_can_join(const RejectReading *reading, const StoredReject *first, const StoredReject *next);
 
-/* Reads up to a batch of records that can be joined, and replaces the findings. The good ones become the batch's rows,
- * with their places among the records as ordinals, unless the findings call for another schema. Returns false unless
- * each was one record, good or bad. */
+/* Reads up to a batch of records that can be joined, and replaces the observations. The good ones become the batch's
+ * rows, with their places among the records as ordinals, unless the observations call for another schema. Returns false
+ * unless each was one record, good or bad. */
 bool rejects_read(RejectReading *reading, StoredReject *const *rejects, size_t count, Batch *batch);
 
 void reject_reading_free(RejectReading *reading);

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-typedef enum Phase { PHASE_LISTING, PHASE_PLANNING, PHASE_LOADING, PHASE_SURVEYING, PHASE_FINISHING } Phase;
+typedef enum Phase { PHASE_LISTING, PHASE_PLANNING, PHASE_LOADING, PHASE_VALIDATING, PHASE_FINISHING } Phase;
 
 typedef struct Progress {
     _Atomic Phase phase;

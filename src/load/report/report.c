@@ -101,7 +101,7 @@ json_t *progress_to_json(const Progress *progress) {
     static const char *const PHASES[] = {[PHASE_LISTING] = "listing",
                                          [PHASE_PLANNING] = "planning",
                                          [PHASE_LOADING] = "loading",
-                                         [PHASE_SURVEYING] = "surveying",
+                                         [PHASE_VALIDATING] = "surveying",
                                          [PHASE_FINISHING] = "finishing"};
     return json_pack("{ss sI sI sI sI sI}", "phase", PHASES[atomic_load(&progress->phase)], "listed",
                      (json_int_t)progress->listed, "files", (json_int_t)progress->files, "total_files",

@@ -33,85 +33,85 @@ void tally_add(Tally *tally, const Tally *more) {
         sighting_merge(&tally->caveats[i], &more->caveats[i]);
 }
 
-void journal_add_failure(Journal *journal, FileState state, const char *message, const char *remedy) {
-    journal->failures[state]++;
-    if (journal->shown_count == MAX_FAILURES_SHOWN)
+void stats_add_failure(RunStats *stats, FileState state, const char *message, const char *remedy) {
+    stats->failures[state]++;
+    if (stats->shown_count == MAX_FAILURES_SHOWN)
         return;
-    journal->shown[journal->shown_count][0] = string_copy(message);
-    journal->shown[journal->shown_count++][1] = string_copy(remedy);
+    stats->shown[stats->shown_count][0] = string_copy(message);
+    stats->shown[stats->shown_count++][1] = string_copy(remedy);
 }
 
-uint64_t journal_failure_count(const Journal *journal) {
+uint64_t stats_failure_count(const RunStats *stats) {
     uint64_t count = 0;
     for (size_t i = 0; i < FILE_STATE_COUNT; i++)
-        count += journal->failures[i];
+        count += stats->failures[i];
     return count;
 }
 
-void journal_forget_failures(Journal *journal) {
-    memset(journal->failures, 0, sizeof journal->failures);
-    for (; journal->shown_count; journal->shown_count--) {
-        free(journal->shown[journal->shown_count - 1][0]);
-        free(journal->shown[journal->shown_count - 1][1]);
+void stats_forget_failures(RunStats *stats) {
+    memset(stats->failures, 0, sizeof stats->failures);
+    for (; stats->shown_count; stats->shown_count--) {
+        free(stats->shown[stats->shown_count - 1][0]);
+        free(stats->shown[stats->shown_count - 1][1]);
     }
 }
 
-void journal_log_layout(Journal *journal, const Log *log, const char *root, const char *key, const char *layout) {
-    if (journal->layouts.count == MAX_LAYOUTS_SHOWN || text_map_get(&journal->layouts, text_of(layout)) != NOT_FOUND)
+void stats_log_layout(RunStats *stats, const Log *log, const char *root, const char *key, const char *layout) {
+    if (stats->layouts.count == MAX_LAYOUTS_SHOWN || text_map_get(&stats->layouts, text_of(layout)) != NOT_FOUND)
         return;
-    text_map_put(&journal->layouts, text_of(layout), 0);
+    text_map_put(&stats->layouts, text_of(layout), 0);
     log_printf(log, LOG_INFO, "Read %s%s as %s.", root, key, layout);
 }
 
-static void log_sighting(const Journal *journal, const Log *log, const Sighting *sighting, const char *noun,
+static void log_sighting(const RunStats *stats, const Log *log, const Sighting *sighting, const char *noun,
                          const char *fate, const char *remedy) {
     if (!sighting->count)
         return;
     bool is_one = sighting->count == 1;
     char *message =
         string_printf("%s %s%s %s %s%s %s", figure_count(sighting->count).text, noun, plural(sighting->count),
-                      journal->is_dry ? "would be"
-                      : is_one        ? "was"
-                                      : "were",
+                      stats->is_dry ? "would be"
+                      : is_one      ? "was"
+                                    : "were",
                       fate, is_one ? ":" : ". The first:", sighting->first);
     log_with_remedy(log, LOG_WARNING, message, remedy);
     free(message);
 }
 
-void journal_log(const Journal *journal, const Log *log, const char *table, bool appends_rewritten) {
+void stats_log(const RunStats *stats, const Log *log, const char *table, bool appends_rewritten) {
     static const char *const CAVEATS[CAVEAT_COUNT][3] = {
         [CAVEAT_TIME_CUT] = {"time", "cut to microseconds",
                              "From CSV or JSON, a column declared as STRING keeps every digit."},
         [CAVEAT_ROUNDED] = {"number", "rounded to fit FLOAT64",
                             "To keep every digit, declare the column as NUMERIC or BIGNUMERIC."},
         [CAVEAT_REPEATED_HOUR] = {"time", "read as the earlier of the two when the clocks were set back", ""},
-        [CAVEAT_BORROWED_HABIT] = {"ambiguous value", "read as other values suggest",
+        [CAVEAT_BORROWED_STYLE] = {"ambiguous value", "read as other values suggest",
                                    "To be sure, give --date_format, or --decimal_separator and --thousands_separator."},
         [CAVEAT_TITLES] = {"row", "skipped for looking like a title above the header",
                            "Confirm the header's line, or name another, with --skip_leading_rows."},
         [CAVEAT_ENCODING] = {"object", "not UTF-8, and read as Windows-1252",
                              "Confirm that with --encoding=Windows-1252, or name the right encoding."},
     };
-    const Tally *tally = &journal->committed;
+    const Tally *tally = &stats->committed;
     for (CaveatKind kind = CAVEAT_TIME_CUT; kind < CAVEAT_COUNT; kind++)
-        log_sighting(journal, log, &tally->caveats[kind], CAVEATS[kind][0], CAVEATS[kind][1], CAVEATS[kind][2]);
+        log_sighting(stats, log, &tally->caveats[kind], CAVEATS[kind][0], CAVEATS[kind][1], CAVEATS[kind][2]);
     char *remedy = string_printf("See them with: dray rejects %s", table);
-    log_sighting(journal, log, &tally->bad_records, "bad record", "dropped", journal->is_dry ? "" : remedy);
+    log_sighting(stats, log, &tally->bad_records, "bad record", "dropped", stats->is_dry ? "" : remedy);
     free(remedy);
-    log_sighting(journal, log, &tally->keyless, "row", "added unmerged, for a null in a merge key", "");
-    log_sighting(journal, log, &tally->kept_sources, "source file", "loaded and not deleted", "");
+    log_sighting(stats, log, &tally->keyless, "row", "added unmerged, for a null in a merge key", "");
+    log_sighting(stats, log, &tally->kept_sources, "source file", "loaded and not deleted", "");
     if (appends_rewritten)
-        log_sighting(journal, log, &tally->rewritten, "rewritten object", "appended again, beside the earlier rows",
+        log_sighting(stats, log, &tally->rewritten, "rewritten object", "appended again, beside the earlier rows",
                      "To replace those in future, give --write_disposition=REPLACE_FILE.");
-    for (size_t i = 0; i < journal->shown_count; i++)
-        log_with_remedy(log, LOG_ERROR, journal->shown[i][0], journal->shown[i][1]);
-    uint64_t hidden = journal_failure_count(journal) - journal->shown_count;
+    for (size_t i = 0; i < stats->shown_count; i++)
+        log_with_remedy(log, LOG_ERROR, stats->shown[i][0], stats->shown[i][1]);
+    uint64_t hidden = stats_failure_count(stats) - stats->shown_count;
     if (hidden)
         log_printf(log, LOG_ERROR, "%s more could not be loaded. List them with: dray ls SOURCE %s",
                    figure_count(hidden).text, table);
 }
 
-void journal_free(Journal *journal) {
-    journal_forget_failures(journal);
-    text_map_free(&journal->layouts);
+void stats_free(RunStats *stats) {
+    stats_forget_failures(stats);
+    text_map_free(&stats->layouts);
 }

@@ -25,23 +25,23 @@ void tally_add(Tally *tally, const Tally *more);
 #define MAX_FAILURES_SHOWN 20
 
 /* A zeroed Journal is ready. */
-typedef struct Journal {
+typedef struct RunStats {
     bool is_dry; /* it tells what would have happened */
     Tally committed;
     uint64_t failures[FILE_STATE_COUNT]; /* FILE_GONE counts objects that changed while they were read */
     char *shown[MAX_FAILURES_SHOWN][2];  /* message and remedy */
     size_t shown_count;
     TextMap layouts; /* the ways of reading an object that have been logged */
-} Journal;
+} RunStats;
 
-void journal_add_failure(Journal *journal, FileState state, const char *message, const char *remedy);
-uint64_t journal_failure_count(const Journal *journal);
-void journal_forget_failures(Journal *journal);
+void stats_add_failure(RunStats *stats, FileState state, const char *message, const char *remedy);
+uint64_t stats_failure_count(const RunStats *stats);
+void stats_forget_failures(RunStats *stats);
 
 /* Logs how an object was read, unless that is nothing new. */
-void journal_log_layout(Journal *journal, const Log *log, const char *root, const char *key, const char *layout);
+void stats_log_layout(RunStats *stats, const Log *log, const char *root, const char *key, const char *layout);
 
 /* Logs the warnings, and then the failures. `table` is for the remedies. */
-void journal_log(const Journal *journal, const Log *log, const char *table, bool appends_rewritten);
+void stats_log(const RunStats *stats, const Log *log, const char *table, bool appends_rewritten);
 
-void journal_free(Journal *journal);
+void stats_free(RunStats *stats);

@@ -5,8 +5,9 @@
 
 #include "load/read/group_check.h"
 
-/* Sets *is_wanted if the draft changes a table that others may be reading, and the old rows survive that. */
-MUST_CHECK bool alter_ahead_is_wanted(const Draft *draft, bool *is_wanted, Error *error);
+/* Sets *is_wanted if the evolving schema changes a table that others may be reading, and the old rows survive that. */
+MUST_CHECK bool alter_ahead_is_wanted(const Evolution *evolution, bool *is_wanted, Error *error);
 
 /* Reads and judges the group as an attempt would. */
-MUST_CHECK bool alter_ahead_survey(LoadRun *run, Group *group, Draft *draft, Judgement *judgement, Error *error);
+MUST_CHECK bool alter_ahead_validate(LoadRun *run, Group *group, Evolution *evolution, GroupOutcome *group_outcome,
+                                     Error *error);

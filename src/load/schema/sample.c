@@ -10,7 +10,7 @@
 #define MAX_OBJECTS_TRIED 25
 
 /* Below this, the time that good compression hints save is less than that of another request. */
-#define LEAST_BYTES_FOR_SPREAD (8 * MIB)
+#define MIN_BYTES_FOR_SPREAD (8 * MIB)
 
 static bool read_beginning(Pass *pass, size_t index, Error *error) {
     const Member *member = &pass->group->members[index];
@@ -19,7 +19,7 @@ static bool read_beginning(Pass *pass, size_t index, Error *error) {
     batch_init(&batch, pass->target->schema);
     batch.row_limit = MIN(batch.row_limit, SAMPLE_ROWS);
     bool ok = true;
-    while (ok && !member->is_read && member->findings.rows < SAMPLE_ROWS) {
+    while (ok && !member->is_read && member->observations.rows < SAMPLE_ROWS) {
         batch_clear(&batch);
         ok = reading_step(reading, &batch, error);
     }
@@ -28,22 +28,22 @@ static bool read_beginning(Pass *pass, size_t index, Error *error) {
     return ok;
 }
 
-static bool sample_object(Pass *pass, size_t index, Draft *draft, Error *error) {
+static bool sample_object(Pass *pass, size_t index, Evolution *evolution, Error *error) {
     Member *member = &pass->group->members[index];
-    size_t width = draft->shape.schema.count;
+    size_t width = evolution->shape.schema.count;
     Target target;
-    draft_make_target(draft, &target);
+    evolution_make_target(evolution, &target);
     pass->target = &target;
     bool ok = read_beginning(pass, index, error);
     pass->target = NULL;
     target_free(&target);
-    if (!ok || member->state != FILE_LOADED || !member->findings.needs_other_schema)
+    if (!ok || member->state != FILE_LOADED || !member->observations.needs_other_schema)
         return ok;
     member->shaped_schema = true;
-    return draft_adapt(draft, &member->findings, width, error);
+    return evolution_adapt(evolution, &member->observations, width, error);
 }
 
-static bool infer_columns(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+static bool infer_columns(const LoadRun *run, Group *group, Evolution *evolution, Error *error) {
     Pass pass = {.run = run,
                  .group = group,
                  .allowance = run_allowance(run, 0),
@@ -57,15 +57,15 @@ static bool infer_columns(const LoadRun *run, Group *group, Draft *draft, Error 
         const Member *member = &group->members[i];
         if (member->is_excluded || !group->objects[i].size)
             continue;
-        ok = sample_object(&pass, i, draft, error);
-        sampled += member->state == FILE_LOADED && (member->findings.rows || member->findings.has_schema);
+        ok = sample_object(&pass, i, evolution, error);
+        sampled += member->state == FILE_LOADED && (member->observations.rows || member->observations.has_schema);
         tried++;
     }
     pass_stop(&pass);
     return ok;
 }
 
-static bool note_spreads(const LoadRun *run, Group *group, Draft *draft, Error *error) {
+static bool note_spreads(const LoadRun *run, Group *group, Evolution *evolution, Error *error) {
     size_t largest = 0;
     for (size_t i = 0; i < group->count; i++)
         if (!group->members[i].is_excluded && group->objects[i].size > group->objects[largest].size)
@@ -74,14 +74,14 @@ static bool note_spreads(const LoadRun *run, Group *group, Draft *draft, Error *
     if (group->members[largest].is_excluded || !pass_start(&pass, DOWNLOAD_HEADS, 1, error))
         return group->members[largest].is_excluded;
     Target target;
-    draft_make_target(draft, &target);
+    evolution_make_target(evolution, &target);
     pass.target = &target;
     Reading *reading = reading_new(&pass, largest);
     Batch batch;
     batch_init(&batch, target.schema);
     bool ok = reading_step(reading, &batch, error);
     for (size_t i = 0; i < batch.column_count; i++)
-        draft->shape.schema.fields[i].spread = column_spread(&batch.columns[i]);
+        evolution->shape.schema.fields[i].spread = column_spread(&batch.columns[i]);
     batch_free(&batch);
     reading_free(reading);
     target_free(&target);
@@ -90,8 +90,8 @@ static bool note_spreads(const LoadRun *run, Group *group, Draft *draft, Error *
 }
 
 /* A table that is replaced is made anew, but one that the user declared gets no hints that they did not give it. */
-bool sample_group(const LoadRun *run, Group *group, Draft *draft, Error *error) {
-    bool makes_table = !run->session.table.exists || (draft->erases_rows && !draft->shape.is_declared);
-    return (draft->shape.schema.count || infer_columns(run, group, draft, error)) &&
-           (!makes_table || group->bytes < LEAST_BYTES_FOR_SPREAD || note_spreads(run, group, draft, error));
+bool sample_group(const LoadRun *run, Group *group, Evolution *evolution, Error *error) {
+    bool makes_table = !run->session.table.exists || (evolution->erases_rows && !evolution->shape.is_declared);
+    return (evolution->shape.schema.count || infer_columns(run, group, evolution, error)) &&
+           (!makes_table || group->bytes < MIN_BYTES_FOR_SPREAD || note_spreads(run, group, evolution, error));
 }

@@ -4,6 +4,6 @@
 #include "load/read/group.h"
 #include "load/schema/evolution.h"
 
-/* Infers the columns if the draft has none and, for a large new table, notes how their values are spread. An object
- * that fails here shapes nothing; the load proper will report it. */
-MUST_CHECK bool sample_group(const LoadRun *run, Group *group, Draft *draft, Error *error);
+/* Infers the columns if the evolving schema has none and, for a large new table, notes how their values are spread. An
+ * object that fails here shapes nothing; the load proper will report it. */
+MUST_CHECK bool sample_group(const LoadRun *run, Group *group, Evolution *evolution, Error *error);

@@ -13,7 +13,7 @@ static bool is_on_its_way_out(const void *context, const Standing *standing) {
     const LoadRun *run = context;
     Selection selection;
     Error ignored; /* the plan has met it first */
-    if (!run->source.store || !selector_judge(&run->source.selector, &standing->object, &selection, &ignored) ||
+    if (!run->source.store || !selector_match(&run->source.selector, &standing->object, &selection, &ignored) ||
         selection != SELECTED)
         return false;
     if (standing->is_listed)

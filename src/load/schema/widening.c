@@ -25,10 +25,10 @@ TypeSet widenings_when_free(const Field *field) {
     return (wider_kin(field) | (has_date ? TYPE_BIT(TYPE_TIMESTAMP) : 0) | TYPES_TEXT) & ~TYPE_BIT(field->type);
 }
 
-TypeSet widenings_allowed(const Field *field, Evolution evolution) {
-    if (evolution == EVOLUTION_NONE)
+TypeSet widenings_allowed(const Field *field, EvolutionMode evolution_mode) {
+    if (evolution_mode == EVOLUTION_NONE)
         return 0;
-    bool may_be_string = evolution == EVOLUTION_ANY && field->type != TYPE_STRING && !field->child_count;
+    bool may_be_string = evolution_mode == EVOLUTION_ANY && field->type != TYPE_STRING && !field->child_count;
     return wider_kin(field) | (may_be_string ? TYPE_BIT(TYPE_STRING) : 0);
 }
 

@@ -8,7 +8,7 @@
 TypeSet widenings_when_free(const Field *field);
 
 /* Once it has values, which must also be seen to survive. */
-TypeSet widenings_allowed(const Field *field, Evolution evolution);
+TypeSet widenings_allowed(const Field *field, EvolutionMode evolution_mode);
 
 /* The types that would hold what the evidence saw; none if the field already does. */
 TypeSet widenings_wanted(const Field *field, Evidence evidence);

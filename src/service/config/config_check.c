@@ -20,8 +20,8 @@
 static bool check_url(const Service *service, const char *also_allowed, const char *what, const char *url,
                       Error *error) {
     char *origin = service->options.is_serving ? NULL : url_origin(url);
-    bool ok = (also_allowed && allowed_check_url(also_allowed, what, url, error)) ||
-              allowed_check_url(origin ? origin : service->options.allowed_urls, what, url, error);
+    bool ok = (also_allowed && url_allowlist_check_url(also_allowed, what, url, error)) ||
+              url_allowlist_check_url(origin ? origin : service->options.allowed_urls, what, url, error);
     free(origin);
     return ok || BLAME(error, what);
 }
@@ -81,7 +81,7 @@ bool config_make_request(Service *service, Database *db, const Config *config, i
         .dataset = tree_text(config->document, "destinationDatasetId"),
         .external_id = HIDDEN,
         .run_time = run_time,
-        .limits = USUAL_LIMITS,
+        .limits = DEFAULT_LIMITS,
     };
     bool is_on_demand;
     if (!check_schedule(config, &is_on_demand, error) || !config_params(service, config, params, error))
@@ -130,7 +130,7 @@ bool config_check(Service *service, Database *db, const Config *config, Error *e
     bool ok = check_names(config->document, error) &&
               config_make_request(service, db, config, service_now(service), &params, &request, error) &&
               check_webhook(service, config, error) && check_topic(service, config, error) &&
-              arrivals_check(config, error);
+              freshness_check(config, error);
     params_free(&params);
     return ok;
 }

@@ -38,10 +38,10 @@ static bool check_reach(const Service *service, const AddressFacts *facts, Arena
         return ADVISE(error, "Put all that it needs into its URL, or add it with dray destination add on the server.");
     }
     const char *allowed = service->options.allowed_urls, *own = service->options.own_endpoint_url;
-    bool ok = allowed_check_server(allowed, "The destination", origin_of(facts->shown, arena), error);
+    bool ok = url_allowlist_check_server(allowed, "The destination", origin_of(facts->shown, arena), error);
     for (size_t i = 0; ok && i < COUNT_OF(facts->origins) && facts->origins[i]; i++)
-        ok = (own && allowed_check_server(own, "", facts->origins[i], error)) ||
-             allowed_check_server(allowed, "A server of the destination", facts->origins[i], error);
+        ok = (own && url_allowlist_check_server(own, "", facts->origins[i], error)) ||
+             url_allowlist_check_server(allowed, "A server of the destination", facts->origins[i], error);
     return ok;
 }
 

@@ -65,7 +65,7 @@ static bool take_entry(const char **list, Address *address) {
     return ok;
 }
 
-bool allowed_check_list(const char *allowed, Error *error) {
+bool url_allowlist_check_list(const char *allowed, Error *error) {
     bool ok = true;
     for (Address entry; ok && allowed; address_free(&entry))
         ok = take_entry(&allowed, &entry);
@@ -78,7 +78,7 @@ static bool covers(const Address *entry, const Address *address) {
            (address->path[size] == '/' || !address->path[size]);
 }
 
-bool allowed_check_server(const char *allowed, const char *what, const char *url, Error *error) {
+bool url_allowlist_check_server(const char *allowed, const char *what, const char *url, Error *error) {
     Address address;
     bool is_sound = address_parse(url, &address), is_allowed = false;
     for (Address entry; is_sound && !is_allowed && allowed; address_free(&entry))
@@ -93,10 +93,10 @@ bool allowed_check_server(const char *allowed, const char *what, const char *url
     return is_allowed;
 }
 
-bool allowed_check_url(const char *allowed, const char *what, const char *url, Error *error) {
+bool url_allowlist_check_url(const char *allowed, const char *what, const char *url, Error *error) {
     char *origin = url_origin(url);
     bool is_sound = origin != NULL;
     free(origin);
-    return is_sound ? allowed_check_server(allowed, what, url, error)
+    return is_sound ? url_allowlist_check_server(allowed, what, url, error)
                     : FAIL(error, ERROR_USAGE, "%s is not of the form http[s]://HOST[:PORT][/PATH].", what);
 }

@@ -10,7 +10,7 @@
 #include "service/json_log.h"
 
 /* The scheduler's passes come at each whole second, give or take. */
-#define LEAST_BEAT_INTERVAL (900 * MICROS_PER_MILLISECOND)
+#define MIN_BEAT_INTERVAL (900 * MICROS_PER_MILLISECOND)
 
 #define FILE_REASON "a DuckDB file lies on one machine and has one writer, so each replica would fill a different one"
 #define FILE_REMEDY "Put the datasets in PostgreSQL or a cloud warehouse (dray destination add), or run one replica."
@@ -28,7 +28,7 @@ static bool watch(const Replica *replica, Database *db, json_t *other, Error *er
     tree_set(other, "silence", json_integer(silence));
     if (silence < replica->service->options.lease_seconds)
         return true;
-    event_log(LOG_WARNING, "replica_lost", json_pack("{sO}", "place", tree_get(other, "place")));
+    json_log(LOG_WARNING, "replica_lost", json_pack("{sO}", "place", tree_get(other, "place")));
     return DB_RUN(db, error, "DELETE FROM replicas WHERE id = ? AND beats = ?", TEXT(id),
                   INTEGER(json_integer_value(tree_get(other, "beats"))));
 }
@@ -43,7 +43,7 @@ static bool watch_others(Replica *replica, Database *db, Error *error) {
             ok = json_object_set(watched, tree_text(other, "id"), other) == 0 && watch(replica, db, other, error);
         else if (i == 0)
             replica->service->leads_until =
-                replica->beat_time + replica->service->options.lease_seconds * LEAST_BEAT_INTERVAL;
+                replica->beat_time + replica->service->options.lease_seconds * MIN_BEAT_INTERVAL;
     }
     json_decref(replica->watched);
     replica->watched = watched;
@@ -52,7 +52,7 @@ static bool watch_others(Replica *replica, Database *db, Error *error) {
 }
 
 bool replica_beat(Replica *replica, Database *db, Error *error) {
-    if (!db_is_shared(db) || clock_steady() - replica->beat_time < LEAST_BEAT_INTERVAL)
+    if (!db_is_shared(db) || clock_steady() - replica->beat_time < MIN_BEAT_INTERVAL)
         return true;
     replica->beat_time = clock_steady();
     return DB_RUN(db, error, "UPDATE replicas SET beats = beats + 1 WHERE id = ?", TEXT(replica->id.text)) &&
@@ -117,7 +117,7 @@ void replica_leave(Replica *replica) {
     Error error;
     if (replica->place && !(service_connect(replica->service, &db, &error) &&
                             DB_RUN(db, &error, "DELETE FROM replicas WHERE id = ?", TEXT(replica->id.text))))
-        event_log_error("leaving_failed", NULL, &error);
+        json_log_error("leaving_failed", NULL, &error);
     if (db)
         service_disconnect(replica->service, db);
     json_decref(replica->watched);

@@ -38,7 +38,7 @@ static bool read_template(Cluster *cluster, Error *error) {
 
 bool cluster_open(Cluster *cluster, Error *error) {
     Arena *arena = &cluster->arena;
-    const char *folder = cluster->account_folder ? cluster->account_folder : USUAL_ACCOUNT_FOLDER;
+    const char *folder = cluster->account_folder ? cluster->account_folder : DEFAULT_ACCOUNT_FOLDER;
     cluster->ca_path = arena_printf(arena, "%s/ca.crt", folder);
     cluster->token_path = arena_printf(arena, "%s/token", folder);
     return (cluster->url || find_own_url(cluster, error)) && read_template(cluster, error) &&

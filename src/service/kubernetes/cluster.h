@@ -10,7 +10,7 @@
 #define JOB_PREFIX "dray-"
 #define SERVICE_LABEL "dray-service"
 
-#define USUAL_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
+#define DEFAULT_ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
 
 /* The caller fills in the first five, which are borrowed, and calls cluster_close. */
 typedef struct Cluster {

@@ -72,7 +72,7 @@ static void count_progress(const LoadRequest *request) {
     LoadReport totals = {0};
     Error ignored; /* if it lasts, the run stalls */
     request->progress->phase = PHASE_LOADING;
-    if (upkeep_recount(request, &totals, &ignored)) {
+    if (load_recount(request, &totals, &ignored)) {
         request->progress->files = totals.files;
         request->progress->bytes = totals.bytes;
     }

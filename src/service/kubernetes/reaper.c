@@ -41,7 +41,7 @@ static void *run(void *context) {
     do {
         bool is_failing = service_leads(reaper->service) && !reap(reaper, &error) && error.class != ERROR_CANCELLED;
         if (is_failing && !was_failing)
-            event_log_error("kubernetes_failed", NULL, &error);
+            json_log_error("kubernetes_failed", NULL, &error);
         was_failing = is_failing;
     } while (cancel_sleep(&reaper->stop, reaper->service->options.lease_seconds * MICROS_PER_SECOND, &error));
     return NULL;

@@ -7,7 +7,7 @@ const Channel *const CHANNELS[] = {&EMAIL_CHANNEL, &PUBSUB_CHANNEL, &WEBHOOK_CHA
 bool notice_send(const Service *service, Notice *notice, const Cancel *cancel, Error *error) {
     const Channel *channel = notice->channel;
     if (!channel->is_wanted(&notice->config, notice->event) ||
-        (notice->event == EVENT_FILE_OVERDUE && !arrivals_are_expected(&notice->config)))
+        (notice->event == EVENT_FILE_OVERDUE && !freshness_is_expected(&notice->config)))
         return FAIL(error, ERROR_PRECONDITION, "The transfer no longer asks for this notification.");
     return channel->address(service, notice, error) && channel->send(service, notice, cancel, error);
 }

@@ -21,7 +21,7 @@ static inline bool event_is_of_run(NoticeEvent event) {
 }
 
 /* A row of the outbox, with all that an attempt needs. The transfer is as it stands now, so that a retry gets what was
- * mended. Its owner calls notice_free. */
+ * repaired. Its owner calls notice_free. */
 typedef struct Notice {
     const char *id; /* the same in every attempt */
     const struct Channel *channel;

@@ -23,7 +23,7 @@ static int64_t patience_of(const Config *config) {
     return text && duration_parse(text_of(text), &patience) ? patience : 0;
 }
 
-bool arrivals_check(const Config *config, Error *error) {
+bool freshness_check(const Config *config, Error *error) {
     const char *text = tree_text(config->document, EXPECT_FILE_WITHIN);
     int64_t patience = patience_of(config);
     if (!text || (patience >= MICROS_PER_MINUTE && patience <= LONGEST_WAIT_DAYS * MICROS_PER_DAY))
@@ -33,7 +33,7 @@ bool arrivals_check(const Config *config, Error *error) {
     return ADVISE(error, "Write it like 90m, 26h, 8d or 1d12h.") || BLAME(error, EXPECT_FILE_WITHIN);
 }
 
-bool arrivals_are_expected(const Config *config) {
+bool freshness_is_expected(const Config *config) {
     return patience_of(config) && !tree_is_true(config->document, "disabled");
 }
 
@@ -43,13 +43,13 @@ static Argument due_time_from(const Config *config, int64_t now) {
     Error ignored; /* a schedule that no longer parses still has its start and its end */
     bool has_ticks = timing_init(&timing, config, &ignored) && !timing.is_on_demand;
     int64_t due = MAX(now, has_ticks ? timing.start : now) + patience_of(config);
-    bool is_due = arrivals_are_expected(config) && (!has_ticks || due < timing.end) && time_is_in_range(due);
+    bool is_due = freshness_is_expected(config) && (!has_ticks || due < timing.end) && time_is_in_range(due);
     timing_free(&timing);
     return is_due ? INTEGER(due) : TEXT(NULL);
 }
 
-bool arrivals_plan(Database *db, const Config *config, int64_t now, Error *error) {
-    json_t *terms = json_pack("[I b O?]", (json_int_t)patience_of(config), arrivals_are_expected(config),
+bool freshness_plan(Database *db, const Config *config, int64_t now, Error *error) {
+    json_t *terms = json_pack("[I b O?]", (json_int_t)patience_of(config), freshness_is_expected(config),
                               tree_get(config->document, "scheduleOptions"));
     Arena arena = {0};
     bool ok = DB_RUN(db, error,
@@ -70,9 +70,9 @@ static bool tell(Database *db, const Config *config, NoticeEvent event, int64_t 
               outbox_add_arrival(db, config, event, json_array_get(rows, 0), now, error);
     json_decref(rows);
     if (ok)
-        event_log(event == EVENT_FILE_OVERDUE ? LOG_WARNING : LOG_INFO,
-                  event == EVENT_FILE_OVERDUE ? "file_overdue" : "file_arrived",
-                  json_pack("{ss}", "transfer", config_name(config)));
+        json_log(event == EVENT_FILE_OVERDUE ? LOG_WARNING : LOG_INFO,
+                 event == EVENT_FILE_OVERDUE ? "file_overdue" : "file_arrived",
+                 json_pack("{ss}", "transfer", config_name(config)));
     return ok;
 }
 
@@ -93,7 +93,7 @@ static bool note_arrival(Database *db, const char *id, int64_t modified, int64_t
 
 /* The times of objects tell where the counts cannot: of a bad file, which is counted in every run, and of a table that
  * is always reloaded. The counts tell of an upload that appeared late, with an early time. */
-bool arrivals_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now, Error *error) {
+bool freshness_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now, Error *error) {
     int64_t is_new;
     return DB_INTEGER(db, &is_new, error, "SELECT ? = 1 OR file_modified < ? FROM configs WHERE id = ?",
                       INTEGER(report->files && !config_truncates(attempted)), INTEGER(report->latest_modified),
@@ -110,7 +110,7 @@ static bool mark_overdue(Database *db, const char *id, int64_t now, Error *error
     return ok;
 }
 
-bool arrivals_watch(Database *db, int64_t now, bool *has_news, Error *error) {
+bool freshness_watch(Database *db, int64_t now, bool *has_news, Error *error) {
     int64_t is_any;
     *has_news = false;
     if (!DB_INTEGER(db, &is_any, error, "SELECT EXISTS (" NEWLY_OVERDUE ")", INTEGER(now)))

@@ -13,16 +13,16 @@
 #define EXPECT_FILE_WITHIN "expectFileWithin"
 
 /* Fails with ERROR_USAGE. */
-MUST_CHECK bool arrivals_check(const Config *config, Error *error);
+MUST_CHECK bool freshness_check(const Config *config, Error *error);
 
-bool arrivals_are_expected(const Config *config);
+bool freshness_is_expected(const Config *config);
 
 /* In the transaction that saves the transfer. The wait begins anew if the edit concerns it. */
-MUST_CHECK bool arrivals_plan(Database *db, const Config *config, int64_t now, Error *error);
+MUST_CHECK bool freshness_plan(Database *db, const Config *config, int64_t now, Error *error);
 
 /* In the transaction that ends an attempt. `attempted` is the transfer as that attempt had it. */
-MUST_CHECK bool arrivals_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now,
-                              Error *error);
+MUST_CHECK bool freshness_note(Database *db, const Config *attempted, const LoadReport *report, int64_t now,
+                               Error *error);
 
 /* Marks the transfers that have become overdue, and says whether there were any. Makes its own transaction. */
-MUST_CHECK bool arrivals_watch(Database *db, int64_t now, bool *has_news, Error *error);
+MUST_CHECK bool freshness_watch(Database *db, int64_t now, bool *has_news, Error *error);

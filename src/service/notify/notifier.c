@@ -7,7 +7,7 @@
 #include "service/notify/outbox.h"
 
 /* The operator names every server, so this bounds the threads too. */
-#define MOST_ATTEMPTS_PER_SERVER 8
+#define MAX_ATTEMPTS_PER_SERVER 8
 #define ATTEMPT_SECONDS 60
 #define GRACE (2 * MICROS_PER_SECOND)
 
@@ -74,7 +74,7 @@ static bool may_start(const Notifier *notifier, const char *id, const char *serv
             return false;
         others += strcmp(notifier->attempts[i]->server, server) == 0;
     }
-    return others < MOST_ATTEMPTS_PER_SERVER;
+    return others < MAX_ATTEMPTS_PER_SERVER;
 }
 
 static bool start_attempts(Notifier *notifier, Error *error) {
@@ -131,7 +131,7 @@ static void *run(void *context) {
         bool is_last = cancel_requested(&notifier->stop);
         bool is_failing = !settle_attempts(notifier, &error) || !start_attempts(notifier, &error);
         if (is_failing && !was_failing)
-            event_log_error("notifier_failed", NULL, &error);
+            json_log_error("notifier_failed", NULL, &error);
         was_failing = is_failing;
         if (is_last)
             break;

@@ -97,7 +97,7 @@ static bool give_up(Database *db, const char *id, Error *error) {
                 TEXT(DELIVERY_STATE_NAMES[DELIVERY_FAILED]), TEXT(damage.message), TEXT(id)))
         return false;
     if (db_changes(db))
-        event_log_error("notification_failed", NULL, &damage);
+        json_log_error("notification_failed", NULL, &damage);
     *error = damage;
     return false;
 }
@@ -134,9 +134,9 @@ static void log_attempt(const Notice *notice, DeliveryState state, json_t *messa
         [DELIVERY_FAILED] = {LOG_ERROR, "notification_failed"},
         [DELIVERY_SKIPPED] = {LOG_WARNING, "notification_skipped"},
     };
-    event_log(EVENTS[state].level, EVENTS[state].name,
-              json_pack("{ss ss* ss ss* sO*}", "transfer", config_name(&notice->config), "run", notice->run_id, "kind",
-                        notice->channel->kind, "recipient", notice->recipient, "message", message));
+    json_log(EVENTS[state].level, EVENTS[state].name,
+             json_pack("{ss ss* ss ss* sO*}", "transfer", config_name(&notice->config), "run", notice->run_id, "kind",
+                       notice->channel->kind, "recipient", notice->recipient, "message", message));
 }
 
 bool outbox_settle(Service *service, Database *db, const Notice *notice, const Error *failure, Error *error) {

@@ -27,7 +27,7 @@ static GoogleAccount *find_account(void) {
     Error error;
     if (path && *path && !google_account_open(path, SCOPE, &account, &error)) {
         error_prefix(&error, "GOOGLE_APPLICATION_CREDENTIALS: ");
-        event_log_error("pubsub_unavailable", NULL, &error);
+        json_log_error("pubsub_unavailable", NULL, &error);
     }
     return account;
 }
@@ -120,7 +120,7 @@ static void explain(const Pubsub *pubsub, int status, const json_t *reply, Error
     }
 }
 
-/* A refused key is the operator's to mend, so the message waits for that. */
+/* A refused key is the operator's to repair, so the message waits for that. */
 static bool sign_in(const Pubsub *pubsub, const Cancel *cancel, Arena *arena, const char **token, Error *error) {
     bool ok = google_account_token(pubsub->account, cancel, arena, token, error);
     if (!ok && !error->retry) {

@@ -97,7 +97,7 @@ static void set_conversation(CURL *handle, Conversation *conversation) {
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, conversation->detail);
 }
 
-/* What is wrong with the login or with TLS is the operator's to mend, so the mail waits for that. */
+/* What is wrong with the login or with TLS is the operator's to repair, so the mail waits for that. */
 static bool explain(const Conversation *conversation, CURLcode code, Error *error) {
     const char *refusal = conversation->refusal;
     bool is_about_message = code == CURLE_SEND_ERROR || code == CURLE_WEIRD_SERVER_REPLY;

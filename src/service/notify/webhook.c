@@ -114,7 +114,7 @@ static bool send_webhook(const Service *service, Notice *notice, const Cancel *c
     const char *url, *secret;
     return config_secret(service, &notice->config, URL_FIELD, &notice->arena, &url, error) &&
            config_secret(service, &notice->config, "notificationWebhook.secret", &notice->arena, &secret, error) &&
-           allowed_check_url(service->options.allowed_urls, URL_FIELD, url, error) &&
+           url_allowlist_check_url(service->options.allowed_urls, URL_FIELD, url, error) &&
            post(notice, url, secret, cancel, error);
 }
 

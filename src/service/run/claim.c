@@ -25,7 +25,7 @@ static bool read_run(Database *db, Claim *claim, Error *error) {
     return db_finish(&rows, error) && ok;
 }
 
-/* A run goes by its transfer's settings as they are when it starts, so that a retry gets what was mended. */
+/* A run goes by its transfer's settings as they are when it starts, so that a retry gets what was repaired. */
 static bool take(Database *db, const char *replica, int64_t now, Claim *claim, Error *error) {
     const Config *config = &claim->config;
     Arena *arena = &claim->config.arena;

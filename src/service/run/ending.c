@@ -8,7 +8,7 @@
 #include "service/status.h"
 
 /* A run that has seen the service die so often may be the cause. */
-#define MOST_CRASHES 20
+#define MAX_CRASHES 20
 
 /* The last line is worded as DTS's, since people alert on it. */
 static bool write_ending(Database *db, const char *run_id, const Ending *ending, const char *message, int64_t now,
@@ -106,9 +106,9 @@ static bool end_in_config(Service *service, Database *db, const Config *config, 
               update_and_notify(db, config, run_id, ending, now, error);
     if (ok && service->options.is_serving) {
         service->metrics.runs_ended[ending->state]++;
-        event_log(ending->state == RUN_FAILED ? LOG_ERROR : LOG_INFO, "run_ended",
-                  json_pack("{ss ss ss sO*}", "transfer", config_name(config), "run", run_id, "state",
-                            RUN_STATE_NAMES[ending->state], "message", message));
+        json_log(ending->state == RUN_FAILED ? LOG_ERROR : LOG_INFO, "run_ended",
+                 json_pack("{ss ss ss sO*}", "transfer", config_name(config), "run", run_id, "state",
+                           RUN_STATE_NAMES[ending->state], "message", message));
     }
     json_decref(message);
     return ok;
@@ -159,11 +159,11 @@ bool run_recover(Service *service, Database *db, const char *run_id, Error *erro
     if (!DB_INTEGER(db, &crashes, error, "UPDATE runs SET crashes = crashes + 1 WHERE id = ? RETURNING crashes",
                     TEXT(run_id)))
         return false;
-    if (crashes < MOST_CRASHES)
+    if (crashes < MAX_CRASHES)
         return run_put_back(service, db, run_id, 0,
                             "The service died during this run. It goes on from its last commit.", error);
     Error cause;
-    error_set(&cause, ERROR_SYSTEM, "The service has died %d times during this run.", MOST_CRASHES);
+    error_set(&cause, ERROR_SYSTEM, "The service has died %d times during this run.", MAX_CRASHES);
     error_set_remedy(&cause, "See whether the system killed it for want of memory.");
     return run_end(service, db, run_id, &(Ending){RUN_FAILED, &cause, cause.message, .is_public = true}, error);
 }

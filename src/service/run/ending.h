@@ -8,10 +8,10 @@
 /* Borrowed. */
 typedef struct Ending {
     RunState state;
-    const Error *error;       /* unless it succeeded */
-    const char *failure;      /* of one that failed: the same text for as long as the cause is the same */
-    bool is_partial;          /* it looked at some objects alone, so its success does not mend the transfer's failure */
-    bool is_public;           /* the error is known to quote nothing of an object or a table */
+    const Error *error;  /* unless it succeeded */
+    const char *failure; /* of one that failed: the same text for as long as the cause is the same */
+    bool is_partial;     /* it looked at some objects alone, so its success does not repair the transfer's failure */
+    bool is_public;      /* the error is known to quote nothing of an object or a table */
     const Coverage *coverage; /* what became of its periods; NULL if no attempt has looked at them */
 } Ending;
 

@@ -130,7 +130,7 @@ static bool glance_at(const Sweep *sweep, const Period *period, Glance *glance, 
     request.log = NULL;
     request.is_served = true;
     *glance = (Glance){.has_news = period->is_unfinished && !request.announced};
-    return glance->has_news || upkeep_list(&request, &(StatusSink){glance_at_object, glance}, error);
+    return glance->has_news || list_objects(&request, &(StatusSink){glance_at_object, glance}, error);
 }
 
 static bool load_earlier(Sweep *sweep, Period *period, Error *error) {
@@ -205,7 +205,7 @@ static void recount(const Sweep *sweep) {
     else
         count(&execution->service->metrics, &execution->report);
     Error ignored;
-    if ((execution->is_resumed || sweep->has_used_shards) && !upkeep_recount(&request, &execution->report, &ignored))
+    if ((execution->is_resumed || sweep->has_used_shards) && !load_recount(&request, &execution->report, &ignored))
         log_printf(request.log, LOG_INFO, "The counts below leave out what earlier attempts or shards committed.");
     if (sweep->has_used_shards)
         count(&execution->service->metrics, &execution->report);

@@ -8,8 +8,8 @@
 /* "Now" comes from the client's clock. */
 #define CLOCK_SKEW (5 * MICROS_PER_MINUTE)
 
-#define MOST_BACKFILL_DAYS 180
-#define MOST_BACKFILL_RUNS 5000
+#define MAX_BACKFILL_DAYS 180
+#define MAX_BACKFILL_RUNS 5000
 
 static bool check_time(int64_t time, int64_t now, Error *error) {
     if (time < 0)
@@ -53,8 +53,8 @@ bool manual_run(Service *service, Database *db, const Config *config, int64_t ru
 static bool check_range(const Backfill *range, int64_t now, Error *error) {
     if (range->start >= range->end + range->includes_end)
         return FAIL(error, ERROR_USAGE, "The range's start must be before its end.");
-    if (range->end - range->start > MOST_BACKFILL_DAYS * MICROS_PER_DAY)
-        return FAIL(error, ERROR_USAGE, "A backfill covers at most %d days.", MOST_BACKFILL_DAYS);
+    if (range->end - range->start > MAX_BACKFILL_DAYS * MICROS_PER_DAY)
+        return FAIL(error, ERROR_USAGE, "A backfill covers at most %d days.", MAX_BACKFILL_DAYS);
     return check_time(range->start, now, error) && check_time(range->end, now, error);
 }
 
@@ -76,8 +76,8 @@ static bool add_runs(Database *db, const Config *config, const Timing *timing, c
     int64_t anchor = timing->is_on_demand ? range->start : timing->anchor, time = range->start - 1;
     size_t count = 0;
     for (; (time = schedule_next(timing->schedule, anchor, time)) < range->end + range->includes_end; count++) {
-        if (count == MOST_BACKFILL_RUNS)
-            return FAIL(error, ERROR_USAGE, "A backfill makes at most %d runs. Shorten its range.", MOST_BACKFILL_RUNS);
+        if (count == MAX_BACKFILL_RUNS)
+            return FAIL(error, ERROR_USAGE, "A backfill makes at most %d runs. Shorten its range.", MAX_BACKFILL_RUNS);
         buffer_append_string(out, count ? "," : "");
         if (!add_run(db, config, &(NewRun){ORIGIN_BACKFILL, NULL, time, now, NULL}, out, error))
             return false;

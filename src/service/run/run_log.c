@@ -4,7 +4,7 @@
 #include "service/json_log.h"
 #include "service/run/runs.h"
 
-#define MOST_MESSAGES 1000
+#define MAX_MESSAGES 1000
 
 static uint64_t hash_of(const char *message) {
     Arena arena = {0};
@@ -19,7 +19,7 @@ static void store(const RunLog *log, LogLevel level, const char *text) {
     Error error;
     if (!service_connect(log->service, &db, &error) ||
         !run_add_message(db, log->run_id, service_now(log->service), level, text, &error))
-        event_log_error("run_log_failed", json_pack("{ss}", "run", log->run_id), &error);
+        json_log_error("run_log_failed", json_pack("{ss}", "run", log->run_id), &error);
     service_disconnect(log->service, db);
 }
 
@@ -31,9 +31,9 @@ static void write_message(void *context, LogLevel level, const char *message, co
         log->locked.errors_hash += hash_of(message);
         log->locked.first_error = log->locked.first_error ? log->locked.first_error : string_copy(text);
     }
-    if (++log->locked.count <= MOST_MESSAGES)
+    if (++log->locked.count <= MAX_MESSAGES)
         store(log, level, text);
-    else if (log->locked.count == MOST_MESSAGES + 1)
+    else if (log->locked.count == MAX_MESSAGES + 1)
         store(log, LOG_WARNING,
               "Further messages are left out. The transfer's files list each object with its reason.");
     pthread_mutex_unlock(&log->lock);

@@ -59,7 +59,7 @@ Worker *worker_start(Service *service, Claim *claim) {
         MIN(service->options.stall_seconds, INT32_MAX) * MICROS_PER_SECOND / PROBES_PER_STALL;
     run->run_id = arena_string(&run->config.arena, claim->run_id);
     run_log_init(&run->log, service, run->run_id);
-    event_log(LOG_INFO, "run_started", json_pack("{ss ss}", "transfer", config_name(&run->config), "run", run->run_id));
+    json_log(LOG_INFO, "run_started", json_pack("{ss ss}", "transfer", config_name(&run->config), "run", run->run_id));
     Error error;
     worker->has_thread = thread_start(&worker->thread, work, worker, &error);
     if (!worker->has_thread) {
@@ -149,7 +149,7 @@ static bool retry_later(Worker *worker, Database *db, int64_t retries, Error *er
     char *why = string_printf("Attempt %jd of %jd failed, and the next is in %jd s. %s", (intmax_t)retries + 1,
                               (intmax_t)worker->run.service->options.max_attempts,
                               (intmax_t)(backoff / MICROS_PER_SECOND), worker->error.message);
-    event_log(LOG_WARNING, "run_retried", json_pack("{ss so}", "run", worker->run.run_id, "message", tree_string(why)));
+    json_log(LOG_WARNING, "run_retried", json_pack("{ss so}", "run", worker->run.run_id, "message", tree_string(why)));
     worker->run.service->metrics.retries++;
     bool ok = DB_RUN(db, error, "UPDATE runs SET retries = retries + 1 WHERE id = ?", TEXT(worker->run.run_id)) &&
               run_put_back(worker->run.service, db, worker->run.run_id, due_time, why, error);
@@ -201,7 +201,7 @@ bool worker_conclude(Worker *worker, Database *db, Error *error) {
         (standing <= DISOWNED || (store_report(worker, db, error) && settle(worker, db, error) &&
                                   DB_RUN(db, error, "UPDATE runs SET is_recorded = ? WHERE id = ?",
                                          INTEGER(run->is_recorded), TEXT(run->run_id)) &&
-                                  arrivals_note(db, &run->config, &run->report, service_now(run->service), error)));
+                                  freshness_note(db, &run->config, &run->report, service_now(run->service), error)));
     return db_end(db, ok, error);
 }
 

@@ -7,8 +7,8 @@
 #include "service/run/runs.h"
 
 /* A feed in which every period fails must not slow down without end. The rest have their turn in the next runs. */
-#define MOST_COVERED 200
-#define MOST_SHOWN 100
+#define MAX_COVERED 200
+#define MAX_SHOWN 100
 
 /* A run, as far as its periods go. */
 typedef struct Scope {
@@ -30,8 +30,8 @@ static void find_window(Scope *scope) {
     Params params = {0};
     Error ignored; /* the run itself reports it */
     if (!params_set_from_object(&params, tree_get(scope->config->document, "params"), &ignored) ||
-        !periods_find(&scope->window, &params, scope->run_time, &ignored))
-        periods_free(&scope->window);
+        !lookback_find_periods(&scope->window, &params, scope->run_time, &ignored))
+        lookback_free(&scope->window);
     const char *lookback = params.values[PARAM_LOOKBACK];
     int64_t duration;
     scope->looks_back = !lookback || !duration_parse(text_of(lookback), &duration) || duration > 0;
@@ -56,7 +56,7 @@ static bool scope_init(Scope *scope, const char *run_id, Error *error) {
 }
 
 static void scope_free(Scope *scope) {
-    periods_free(&scope->window);
+    lookback_free(&scope->window);
     arena_free(&scope->arena);
 }
 
@@ -93,7 +93,7 @@ static bool is_wanted(const Scope *scope, const char *state, bool is_latest) {
 
 /* Under WRITE_TRUNCATE none is left out, or an older one could later replace a newer one. */
 static bool find_earlier(Scope *scope, Coverage *coverage, Error *error) {
-    size_t most = config_truncates(scope->config) ? SIZE_MAX : MOST_COVERED;
+    size_t most = config_truncates(scope->config) ? SIZE_MAX : MAX_COVERED;
     json_t *paths = json_object();
     is_new_path(scope, paths, scope->run_time);
     for (size_t i = 0; i < scope->window.count; i++)
@@ -291,7 +291,7 @@ bool coverage_list_failing(Database *db, const char *config_id, json_t **periods
     bool ok = DB_OBJECTS(db, found, error,
                          "SELECT run_time AS \"runTime\", path FROM periods WHERE config_id = ?"
                          " AND state = '" PERIOD_FAILED "' ORDER BY run_time LIMIT ?",
-                         TEXT(config_id), INTEGER(MOST_SHOWN));
+                         TEXT(config_id), INTEGER(MAX_SHOWN));
     *periods = ok && json_array_size(found) ? json_incref(found) : NULL;
     json_decref(found);
     return ok;

@@ -15,7 +15,7 @@ typedef struct Scheduler {
     Service *service;
     Replica *replica;
     Database *db;
-    Listeners listeners;
+    Consumers consumers;
     Worker **workers;
     size_t count, capacity;
 } Scheduler;
@@ -150,13 +150,13 @@ static bool make_pass(Scheduler *scheduler, Error *error) {
     if (may_go_on(&steps))
         note_step(&steps, recover_orphans(scheduler, &steps.latest));
     if (may_go_on(&steps))
-        note_step(&steps, listeners_tend(&scheduler->listeners, service, db, &steps.latest));
+        note_step(&steps, consumers_tend(&scheduler->consumers, service, db, &steps.latest));
     if (may_go_on(&steps))
-        has_fired = note_step(&steps, ticks_fire(db, now, &has_ticks, &steps.latest));
+        has_fired = note_step(&steps, triggers_fire(db, now, &has_ticks, &steps.latest));
     if (may_go_on(&steps) && !has_ticks)
         note_step(&steps, start_runs(scheduler, now, &steps.latest));
     if (may_go_on(&steps) && !has_ticks)
-        note_step(&steps, arrivals_watch(db, now, &has_news, &steps.latest));
+        note_step(&steps, freshness_watch(db, now, &has_news, &steps.latest));
     if (may_go_on(&steps))
         note_step(&steps, runs_purge(db, now, &has_old_runs, &steps.latest));
     if (has_ticks || has_old_runs || has_news)
@@ -169,7 +169,7 @@ static bool make_pass(Scheduler *scheduler, Error *error) {
 /* If the database fails, the runs stay RUNNING in it, and the next start recovers them. */
 static bool drain(Scheduler *scheduler, int64_t seconds, Error *error) {
     scheduler->service->is_draining = true;
-    event_log(LOG_INFO, "draining", json_pack("{sI}", "runs", (json_int_t)scheduler->count));
+    json_log(LOG_INFO, "draining", json_pack("{sI}", "runs", (json_int_t)scheduler->count));
     int64_t started = clock_steady();
     bool ok = true;
     for (uint64_t seen = 0; scheduler->count && (ok = tend_workers(scheduler, error)) && scheduler->count;) {
@@ -192,10 +192,10 @@ bool scheduler_run(Replica *replica, const Cancel *stop, int64_t drain_seconds, 
     for (uint64_t seen = 0; ok && !cancel_requested(stop); service_wait(service, &seen)) {
         bool is_failing = !make_pass(&scheduler, error);
         if (is_failing && !was_failing)
-            event_log_error("scheduler_failed", NULL, error);
+            json_log_error("scheduler_failed", NULL, error);
         was_failing = is_failing;
     }
-    listeners_stop(&scheduler.listeners);
+    consumers_stop(&scheduler.consumers);
     ok = ok && drain(&scheduler, drain_seconds, error);
     service_disconnect(service, scheduler.db);
     free(scheduler.workers);

@@ -6,8 +6,8 @@
 #include "service/schedule/timing.h"
 
 /* Of one transaction, during which nobody else can write. */
-#define MOST_RUNS 200
-#define MOST_TICKS 100000
+#define MAX_RUNS 200
+#define MAX_TICKS 100000
 
 #define HOLD_TIME (5 * MICROS_PER_MINUTE)
 
@@ -21,7 +21,7 @@ typedef struct Pass {
 } Pass;
 
 static bool has_budget(const Pass *pass) {
-    return pass->runs < MOST_RUNS && pass->ticks < MOST_TICKS;
+    return pass->runs < MAX_RUNS && pass->ticks < MAX_TICKS;
 }
 
 static bool queue_run(Pass *pass, const Config *config, int64_t tick, const char *period, Error *error) {
@@ -72,7 +72,7 @@ static bool fire_config(Pass *pass, const Config *config, Error *error) {
 /* The ticks of a damaged transfer stay due, so that it skips no period once its record is put right. */
 static bool hold_config(Pass *pass, const Config *config, const Error *damage, Error *error) {
     pass->runs++;
-    event_log_error("transfer_damaged", json_pack("{ss}", "transfer", config_name(config)), damage);
+    json_log_error("transfer_damaged", json_pack("{ss}", "transfer", config_name(config)), damage);
     return DB_RUN(pass->db, error, "UPDATE configs SET held_until = ?, state = ?, failure = ? WHERE id = ?",
                   INTEGER(pass->now + HOLD_TIME), INTEGER(RUN_FAILED), TEXT(damage->message), TEXT(config->id));
 }
@@ -94,7 +94,7 @@ static bool find_due(const Pass *pass, Arena *arena, const char **id, Error *err
         INTEGER(pass->now));
 }
 
-bool ticks_fire(Database *db, int64_t now, bool *has_more, Error *error) {
+bool triggers_fire(Database *db, int64_t now, bool *has_more, Error *error) {
     Pass pass = {.db = db, .now = now};
     Arena arena = {0};
     const char *id = NULL;

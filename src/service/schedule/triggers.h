@@ -8,4 +8,4 @@
 #include "service/service.h"
 
 /* Does a bounded amount of work, and says whether there is more. */
-MUST_CHECK bool ticks_fire(Database *db, int64_t now, bool *has_more, Error *error);
+MUST_CHECK bool triggers_fire(Database *db, int64_t now, bool *has_more, Error *error);

@@ -9,7 +9,7 @@
 #include "store/s3/queue.h"
 
 /* A run's keys go into one statement. */
-#define MOST_KEYS 500
+#define MAX_KEYS 500
 #define LONGEST_POLL_SECONDS 20
 #define SHORT_POLL_PAUSE (200 * MICROS_PER_MILLISECOND)
 
@@ -19,7 +19,7 @@
 #define FIRST_BACKOFF (5 * MICROS_PER_SECOND)
 #define LONGEST_BACKOFF (15 * MICROS_PER_MINUTE)
 
-typedef struct Listener {
+typedef struct Consumer {
     Service *service;
     const Cancel *cancel;
     int64_t backoff;
@@ -30,74 +30,74 @@ typedef struct Listener {
     Params params;
     Selector selector;
     Queue *queue;
-} Listener;
+} Consumer;
 
 typedef struct Gathered {
     json_t *messages, *keys;
 } Gathered;
 
-static bool open_queue(Listener *listener, Database *db, const char *config_id, Error *error) {
-    Params *params = &listener->params;
-    StoreOptions *store = &listener->selector.store;
-    int64_t now = service_now(listener->service);
+static bool open_queue(Consumer *consumer, Database *db, const char *config_id, Error *error) {
+    Params *params = &consumer->params;
+    StoreOptions *store = &consumer->selector.store;
+    int64_t now = service_now(consumer->service);
     LoadRequest request;
-    bool ok = config_load(db, config_id, &listener->config, error) &&
-              config_make_request(listener->service, db, &listener->config, now, params, &request, error) &&
+    bool ok = config_load(db, config_id, &consumer->config, error) &&
+              config_make_request(consumer->service, db, &consumer->config, now, params, &request, error) &&
               (params->values[PARAM_SQS_QUEUE_URL] || FAIL(error, ERROR_CANCELLED, "The transfer has changed.")) &&
-              selector_init(&listener->selector, params, now, error) &&
-              selector_span_all_times(&listener->selector, params, error) &&
+              selector_init(&consumer->selector, params, now, error) &&
+              selector_span_all_times(&consumer->selector, params, error) &&
               (!store->role_arn ||
-               project_external_id(db, listener->config.project, &params->arena, &store->external_id, error));
-    store->cancel = listener->cancel;
-    return ok && queue_open(store, params->values[PARAM_SQS_QUEUE_URL], &listener->queue, error);
+               project_external_id(db, consumer->config.project, &params->arena, &store->external_id, error));
+    store->cancel = consumer->cancel;
+    return ok && queue_open(store, params->values[PARAM_SQS_QUEUE_URL], &consumer->queue, error);
 }
 
-static bool read_message(const Listener *listener, const json_t *message, json_t *wanted, Error *error) {
+static bool read_message(const Consumer *consumer, const json_t *message, json_t *wanted, Error *error) {
     json_t *keys = json_object();
-    if (!announcement_read(tree_text(message, "Body"), listener->selector.store.bucket, keys))
-        event_log(
+    if (!announcement_read(tree_text(message, "Body"), consumer->selector.store.bucket, keys))
+        json_log(
             LOG_WARNING, "message_ignored",
-            json_pack("{ss ss*}", "transfer", config_name(&listener->config), "id", tree_text(message, "MessageId")));
+            json_pack("{ss ss*}", "transfer", config_name(&consumer->config), "id", tree_text(message, "MessageId")));
     bool ok = true;
     FOR_EACH_MEMBER(member, keys) {
         Object object = {.key = json_object_iter_key(member), .modified = INT64_MAX};
         Selection selection;
-        if ((ok = ok && selector_judge(&listener->selector, &object, &selection, error)) && selection == SELECTED)
+        if ((ok = ok && selector_match(&consumer->selector, &object, &selection, error)) && selection == SELECTED)
             json_object_set_new(wanted, object.key, json_null());
     }
     json_decref(keys);
     return ok;
 }
 
-static bool receive(Listener *listener, int64_t wait_seconds, Gathered *batch, Error *error) {
+static bool receive(Consumer *consumer, int64_t wait_seconds, Gathered *batch, Error *error) {
     size_t known = json_array_size(batch->messages);
-    int64_t hidden = HIDDEN_SECONDS + params_count(&listener->params, PARAM_SQS_BATCH_SECONDS, 0);
-    bool ok = queue_receive(listener->queue, (int)MIN(wait_seconds, LONGEST_POLL_SECONDS), (int)hidden, batch->messages,
+    int64_t hidden = HIDDEN_SECONDS + params_count(&consumer->params, PARAM_SQS_BATCH_SECONDS, 0);
+    bool ok = queue_receive(consumer->queue, (int)MIN(wait_seconds, LONGEST_POLL_SECONDS), (int)hidden, batch->messages,
                             error);
     for (size_t i = known; ok && i < json_array_size(batch->messages); i++)
-        ok = read_message(listener, json_array_get(batch->messages, i), batch->keys, error);
-    return ok && (json_array_size(batch->messages) > known || cancel_sleep(listener->cancel, SHORT_POLL_PAUSE, error));
+        ok = read_message(consumer, json_array_get(batch->messages, i), batch->keys, error);
+    return ok && (json_array_size(batch->messages) > known || cancel_sleep(consumer->cancel, SHORT_POLL_PAUSE, error));
 }
 
-static bool gather(Listener *listener, Gathered *batch, Error *error) {
-    bool ok = receive(listener, LONGEST_POLL_SECONDS, batch, error);
-    int64_t end = clock_steady() + params_count(&listener->params, PARAM_SQS_BATCH_SECONDS, 0) * MICROS_PER_SECOND;
+static bool gather(Consumer *consumer, Gathered *batch, Error *error) {
+    bool ok = receive(consumer, LONGEST_POLL_SECONDS, batch, error);
+    int64_t end = clock_steady() + params_count(&consumer->params, PARAM_SQS_BATCH_SECONDS, 0) * MICROS_PER_SECOND;
     for (int64_t left; ok && json_object_size(batch->keys) && (left = end - clock_steady()) > 0 &&
-                       MAX(json_object_size(batch->keys), json_array_size(batch->messages)) < MOST_KEYS;)
-        ok = receive(listener, left / MICROS_PER_SECOND, batch, error);
+                       MAX(json_object_size(batch->keys), json_array_size(batch->messages)) < MAX_KEYS;)
+        ok = receive(consumer, left / MICROS_PER_SECOND, batch, error);
     return ok;
 }
 
 /* With a failure, the run ends at once: that is how the transfer's users learn of it. */
-static bool add_run(Listener *listener, const json_t *keys, const Error *failure, Uuid *id, Error *error) {
-    Service *service = listener->service;
+static bool add_run(Consumer *consumer, const json_t *keys, const Error *failure, Uuid *id, Error *error) {
+    Service *service = consumer->service;
     Database *db;
     if (!service_connect(service, &db, error))
         return false;
     Arena arena = {0};
     int64_t now = service_now(service);
     NewRun run = {ORIGIN_EVENT, NULL, now, now, keys ? tree_dump(keys, &arena) : NULL};
-    bool ok = db_begin(db, error) && run_create(db, &listener->config, &run, now, id, error) &&
+    bool ok = db_begin(db, error) && run_create(db, &consumer->config, &run, now, id, error) &&
               (!failure || run_end(service, db, id->text,
                                    &(Ending){RUN_FAILED, failure, failure->message, true, .is_public = true}, error));
     ok = db_end(db, ok, error);
@@ -107,69 +107,69 @@ static bool add_run(Listener *listener, const json_t *keys, const Error *failure
     return ok;
 }
 
-static bool await_run(Listener *listener, const char *id, bool *is_recorded, Error *error) {
+static bool await_run(Consumer *consumer, const char *id, bool *is_recorded, Error *error) {
     enum { GONE, UNFINISHED, ENDED, RECORDED };
     int64_t standing = UNFINISHED;
     bool ok = true;
     for (uint64_t seen = 0; ok && standing == UNFINISHED;) {
-        service_wait(listener->service, &seen);
+        service_wait(consumer->service, &seen);
         Database *db = NULL;
-        ok = cancel_check(listener->cancel, error) && service_connect(listener->service, &db, error) &&
+        ok = cancel_check(consumer->cancel, error) && service_connect(consumer->service, &db, error) &&
              DB_INTEGER(db, &standing, error,
                         "SELECT CASE WHEN end_time IS NULL THEN ? ELSE ? + is_recorded END FROM runs WHERE id = ?",
                         INTEGER(UNFINISHED), INTEGER(ENDED), TEXT(id));
-        service_disconnect(listener->service, db);
+        service_disconnect(consumer->service, db);
     }
     *is_recorded = standing == RECORDED;
     return ok;
 }
 
-static bool back_off(Listener *listener, Error *error) {
-    listener->backoff = MIN(MAX(listener->backoff * 2, FIRST_BACKOFF), LONGEST_BACKOFF);
-    return cancel_sleep(listener->cancel, listener->backoff, error);
+static bool back_off(Consumer *consumer, Error *error) {
+    consumer->backoff = MIN(MAX(consumer->backoff * 2, FIRST_BACKOFF), LONGEST_BACKOFF);
+    return cancel_sleep(consumer->cancel, consumer->backoff, error);
 }
 
-static bool take_batch(Listener *listener, Error *error) {
+static bool take_batch(Consumer *consumer, Error *error) {
     Gathered batch = {json_array(), json_object()};
     bool is_recorded = true;
     Uuid id;
-    bool ok = gather(listener, &batch, error) &&
-              (!json_object_size(batch.keys) || (add_run(listener, batch.keys, NULL, &id, error) &&
-                                                 await_run(listener, id.text, &is_recorded, error))) &&
-              (is_recorded ? queue_delete(listener->queue, batch.messages, error) : back_off(listener, error));
+    bool ok = gather(consumer, &batch, error) &&
+              (!json_object_size(batch.keys) || (add_run(consumer, batch.keys, NULL, &id, error) &&
+                                                 await_run(consumer, id.text, &is_recorded, error))) &&
+              (is_recorded ? queue_delete(consumer->queue, batch.messages, error) : back_off(consumer, error));
     if (ok && is_recorded && json_array_size(batch.messages)) {
-        listener->backoff = 0;
-        listener->has_told = false;
+        consumer->backoff = 0;
+        consumer->has_told = false;
     }
     json_decref(batch.messages);
     json_decref(batch.keys);
     return ok;
 }
 
-static void tell(Listener *listener, const char *config_id, const Error *failure) {
+static void tell(Consumer *consumer, const char *config_id, const Error *failure) {
     Error ignored; /* the next failure tries again */
     Uuid id;
-    if (failure->class == ERROR_CANCELLED || cancel_requested(listener->cancel))
+    if (failure->class == ERROR_CANCELLED || cancel_requested(consumer->cancel))
         return;
-    event_log_error("queue_failed", json_pack("{ss}", "transfer", config_id), failure);
-    listener->has_told =
-        listener->has_told || (config_name(&listener->config) && add_run(listener, NULL, failure, &id, &ignored));
+    json_log_error("queue_failed", json_pack("{ss}", "transfer", config_id), failure);
+    consumer->has_told =
+        consumer->has_told || (config_name(&consumer->config) && add_run(consumer, NULL, failure, &id, &ignored));
 }
 
-void listener_run(Service *service, const char *config_id, const Cancel *cancel) {
-    Listener listener = {.service = service, .cancel = cancel};
+void consumer_run(Service *service, const char *config_id, const Cancel *cancel) {
+    Consumer consumer = {.service = service, .cancel = cancel};
     Error error;
     do {
         Database *db = NULL;
-        bool ok = service_connect(service, &db, &error) && open_queue(&listener, db, config_id, &error);
+        bool ok = service_connect(service, &db, &error) && open_queue(&consumer, db, config_id, &error);
         service_disconnect(service, db);
         while (ok)
-            ok = take_batch(&listener, &error);
-        tell(&listener, config_id, &error);
-        queue_close(listener.queue);
-        selector_free(&listener.selector);
-        params_free(&listener.params);
-        config_free(&listener.config);
-        listener = (Listener){service, cancel, listener.backoff, .has_told = listener.has_told};
-    } while (back_off(&listener, &error));
+            ok = take_batch(&consumer, &error);
+        tell(&consumer, config_id, &error);
+        queue_close(consumer.queue);
+        selector_free(&consumer.selector);
+        params_free(&consumer.params);
+        config_free(&consumer.config);
+        consumer = (Consumer){service, cancel, consumer.backoff, .has_told = consumer.has_told};
+    } while (back_off(&consumer, &error));
 }

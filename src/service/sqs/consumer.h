@@ -10,4 +10,4 @@
 #define LONGEST_BATCH_SECONDS 3600
 
 /* Outlasts every failure, until it is cancelled. */
-void listener_run(Service *service, const char *config_id, const Cancel *cancel);
+void consumer_run(Service *service, const char *config_id, const Cancel *cancel);

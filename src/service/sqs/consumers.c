@@ -5,40 +5,40 @@
 #include "data/json_tree.h"
 #include "service/sqs/consumer.h"
 
-typedef struct ListenerThread {
-    struct ListenerThread *next;
+typedef struct ConsumerThread {
+    struct ConsumerThread *next;
     Service *service;
     json_t *row; /* its transfer's id and revision */
     Cancel cancel;
     pthread_t thread;
     atomic_bool is_done;
-} ListenerThread;
+} ConsumerThread;
 
 static void *run(void *context) {
-    ListenerThread *listener = context;
-    listener_run(listener->service, tree_text(listener->row, "id"), &listener->cancel);
-    listener->is_done = true;
+    ConsumerThread *consumer = context;
+    consumer_run(consumer->service, tree_text(consumer->row, "id"), &consumer->cancel);
+    consumer->is_done = true;
     return NULL;
 }
 
-static bool start(Listeners *listeners, Service *service, const json_t *row, Error *error) {
-    ListenerThread *listener = NEW(ListenerThread);
-    *listener = (ListenerThread){listeners->first, service, .row = json_deep_copy(row)};
-    if (thread_start(&listener->thread, run, listener, error)) {
-        listeners->first = listener;
+static bool start(Consumers *consumers, Service *service, const json_t *row, Error *error) {
+    ConsumerThread *consumer = NEW(ConsumerThread);
+    *consumer = (ConsumerThread){consumers->first, service, .row = json_deep_copy(row)};
+    if (thread_start(&consumer->thread, run, consumer, error)) {
+        consumers->first = consumer;
         return true;
     }
-    json_decref(listener->row);
-    free(listener);
+    json_decref(consumer->row);
+    free(consumer);
     return false;
 }
 
-static void remove_at(ListenerThread **link) {
-    ListenerThread *listener = *link;
-    pthread_join(listener->thread, NULL);
-    *link = listener->next;
-    json_decref(listener->row);
-    free(listener);
+static void remove_at(ConsumerThread **link) {
+    ConsumerThread *consumer = *link;
+    pthread_join(consumer->thread, NULL);
+    *link = consumer->next;
+    json_decref(consumer->row);
+    free(consumer);
 }
 
 /* Returns whether it was there. */
@@ -50,14 +50,14 @@ static bool take_out(json_t *rows, const json_t *row) {
 }
 
 /* Without a tick to come, the transfer is disabled or its schedule has ended. */
-bool listeners_tend(Listeners *listeners, Service *service, Database *db, Error *error) {
+bool consumers_tend(Consumers *consumers, Service *service, Database *db, Error *error) {
     json_t *wanted = json_array();
     bool ok =
         !service_leads(service) ||
         DB_OBJECTS(
             db, wanted, error,
             "SELECT id, queue_revision FROM configs WHERE queue_revision IS NOT NULL AND next_run_time IS NOT NULL");
-    for (ListenerThread **link = &listeners->first; ok && *link;) {
+    for (ConsumerThread **link = &consumers->first; ok && *link;) {
         if (!take_out(wanted, (*link)->row))
             cancel_request(&(*link)->cancel);
         if ((*link)->is_done)
@@ -66,16 +66,16 @@ bool listeners_tend(Listeners *listeners, Service *service, Database *db, Error 
             link = &(*link)->next;
     }
     for (size_t i = 0; ok && i < json_array_size(wanted); i++)
-        ok = start(listeners, service, json_array_get(wanted, i), error);
+        ok = start(consumers, service, json_array_get(wanted, i), error);
     json_decref(wanted);
     return ok;
 }
 
-void listeners_stop(Listeners *listeners) {
-    for (ListenerThread *listener = listeners->first; listener; listener = listener->next) {
-        cancel_request(&listener->cancel);
-        service_wake(listener->service);
+void consumers_stop(Consumers *consumers) {
+    for (ConsumerThread *consumer = consumers->first; consumer; consumer = consumer->next) {
+        cancel_request(&consumer->cancel);
+        service_wake(consumer->service);
     }
-    while (listeners->first)
-        remove_at(&listeners->first);
+    while (consumers->first)
+        remove_at(&consumers->first);
 }

@@ -4,11 +4,11 @@
 #include "service/service.h"
 
 /* Zeroed has none. */
-typedef struct Listeners {
-    struct ListenerThread *first;
-} Listeners;
+typedef struct Consumers {
+    struct ConsumerThread *first;
+} Consumers;
 
 /* Starts and stops threads to fit the transfers as they now are, and waits for none. */
-MUST_CHECK bool listeners_tend(Listeners *listeners, Service *service, Database *db, Error *error);
+MUST_CHECK bool consumers_tend(Consumers *consumers, Service *service, Database *db, Error *error);
 
-void listeners_stop(Listeners *listeners);
+void consumers_stop(Consumers *consumers);

@@ -4,7 +4,7 @@
 #include <aws/sdkutils/aws_profile.h>
 #include <stdlib.h>
 
-#define MOST_ATTEMPTS 1000
+#define MAX_ATTEMPTS 1000
 
 /* The config and credentials files. Reading them starts none of AWS's runtime. */
 typedef struct Profiles {
@@ -85,7 +85,7 @@ static bool parse_attempts(const char *text, int *attempts, Error *error) {
     if (*end || number < 1)
         return FAIL(error, ERROR_USAGE,
                     "AWS_MAX_ATTEMPTS or the profile's max_attempts is \"%s\", not a number from 1.", text);
-    *attempts = (int)MIN(number, MOST_ATTEMPTS);
+    *attempts = (int)MIN(number, MAX_ATTEMPTS);
     return true;
 }
 

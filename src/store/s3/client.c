@@ -9,7 +9,7 @@
 
 #define DEFAULT_REGION "us-east-1"
 #define STALL_SECONDS 30
-#define MOST_HEADERS 8
+#define MAX_HEADERS 8
 
 static const char *either(const char *preferred, const char *otherwise) {
     return preferred && *preferred ? preferred : otherwise;
@@ -88,7 +88,7 @@ void s3_client_close(S3Client *client) {
 typedef struct Draft {
     Buffer host, path, url, etag, range;
     Timestamp timestamp;
-    Header headers[MOST_HEADERS];
+    Header headers[MAX_HEADERS];
     size_t header_count;
 } Draft;
 

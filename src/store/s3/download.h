@@ -35,7 +35,7 @@ typedef struct S3Download {
     /* The I/O thread's own. */
     HttpClient *http;
     Pace pace;
-    Lane lanes[MOST_REQUESTS];
+    Lane lanes[MAX_REQUESTS];
     size_t lane_count; /* that have ever been employed */
     size_t running;    /* attempts */
 

@@ -5,9 +5,9 @@
 #include "store/s3/retry.h"
 #include "store/s3/s3.h"
 
-#define MOST_THREADS 16
+#define MAX_THREADS 16
 
-typedef struct Search {
+typedef struct KeyLookup {
     S3Client *client;
     Keys keys;
     Object *objects;
@@ -17,9 +17,9 @@ typedef struct Search {
         Arena *arena;
         Error failure; /* ERROR_NONE until then */
     } locked;
-} Search;
+} KeyLookup;
 
-static void keep(Search *search, size_t index, Object object, Text etag) {
+static void keep(KeyLookup *search, size_t index, Object object, Text etag) {
     object.key = search->keys.items[index];
     pthread_mutex_lock(&search->lock);
     object.etag = arena_text(search->locked.arena, etag);
@@ -27,7 +27,7 @@ static void keep(Search *search, size_t index, Object object, Text etag) {
     search->objects[index] = object;
 }
 
-static bool take_headers(Search *search, size_t index, const HttpCall *call) {
+static bool take_headers(KeyLookup *search, size_t index, const HttpCall *call) {
     const char *etag = http_reply_header(call, "ETag"), *size = http_reply_header(call, "Content-Length");
     Object object = {0};
     if (!etag || !size || !is_digit(*size) || !http_reply_time(call, "Last-Modified", &object.modified))
@@ -37,7 +37,7 @@ static bool take_headers(Search *search, size_t index, const HttpCall *call) {
     return true;
 }
 
-static bool list_one(Search *search, size_t index, HttpClient *http, HttpCall *call, Error *error) {
+static bool list_one(KeyLookup *search, size_t index, HttpClient *http, HttpCall *call, Error *error) {
     Pager pager = {.client = search->client, .prefix = search->keys.items[index]};
     Page page = {0};
     bool ok = true;
@@ -51,7 +51,7 @@ static bool list_one(Search *search, size_t index, HttpClient *http, HttpCall *c
 }
 
 /* A refused HEAD does not say whether the object or the caller is at fault. A listing of that key does. */
-static bool find_one(Search *search, size_t index, HttpClient *http, HttpCall *call, Error *error) {
+static bool find_one(KeyLookup *search, size_t index, HttpClient *http, HttpCall *call, Error *error) {
     S3Request request = {.action = S3_READ, .method = "HEAD", .object = &(Object){.key = search->keys.items[index]}};
     if (s3_perform(search->client, http, &request, call, error))
         return take_headers(search, index, call) || list_one(search, index, http, call, error);
@@ -59,7 +59,7 @@ static bool find_one(Search *search, size_t index, HttpClient *http, HttpCall *c
 }
 
 static void *work(void *context) {
-    Search *search = context;
+    KeyLookup *search = context;
     HttpClient *http = http_client_new(&search->client->http);
     HttpCall call = {0};
     Error error;
@@ -77,13 +77,13 @@ static void *work(void *context) {
 }
 
 bool s3_find(Store *store, Keys keys, Object *objects, Arena *arena, Error *error) {
-    Search search = {&((S3Store *)store)->client, keys, objects, .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .locked.arena = arena};
+    KeyLookup search = {&((S3Store *)store)->client, keys, objects, .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .locked.arena = arena};
     for (size_t i = 0; i < keys.count; i++)
         objects[i] = (Object){0};
-    pthread_t helpers[MOST_THREADS];
+    pthread_t helpers[MAX_THREADS];
     size_t started = 0;
-    while (started + 1 < MIN(keys.count, MOST_THREADS) && thread_start(&helpers[started], work, &search, error))
+    while (started + 1 < MIN(keys.count, MAX_THREADS) && thread_start(&helpers[started], work, &search, error))
         started++;
     work(&search);
     while (started)

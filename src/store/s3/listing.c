@@ -7,7 +7,7 @@
 
 #define KEYS_BEFORE_SPLITTING 2000
 #define WORKER_COUNT 16
-#define MOST_WAITING_PAGES 16
+#define MAX_WAITING_PAGES 16
 
 typedef struct S3Listing {
     Listing base;
@@ -26,7 +26,7 @@ typedef struct S3Listing {
     struct {
         Spans spans;
         Pruning pruning;
-        Page pages[MOST_WAITING_PAGES + WORKER_COUNT];
+        Page pages[MAX_WAITING_PAGES + WORKER_COUNT];
         size_t page_count;
         size_t probes; /* under way */
         bool is_stopping;
@@ -83,7 +83,7 @@ static void probe(S3Listing *listing, Span *proposal, HttpClient *http, HttpCall
 /* Returns whether there was something to do. */
 static bool get_page(S3Listing *listing, HttpClient *http, HttpCall *call) {
     Spans *spans = &listing->locked.spans;
-    if (listing->locked.page_count >= MOST_WAITING_PAGES)
+    if (listing->locked.page_count >= MAX_WAITING_PAGES)
         return false;
     Span *span = spans->live;
     while (span && span->is_busy)

@@ -3,8 +3,8 @@
 #include "base/attributes.h"
 
 Pace pace_start(size_t most) {
-    most = MIN(most, MOST_REQUESTS);
-    return (Pace){.limit = MIN(USUAL_REQUESTS, most), .most = most, .best_mean_wait = INT64_MAX};
+    most = MIN(most, MAX_REQUESTS);
+    return (Pace){.limit = MIN(DEFAULT_REQUESTS, most), .most = most, .best_mean_wait = INT64_MAX};
 }
 
 static void begin_round(Pace *pace, size_t limit, int64_t now) {
@@ -17,10 +17,10 @@ static void begin_round(Pace *pace, size_t limit, int64_t now) {
 }
 
 static size_t next_limit(const Pace *pace, int64_t mean_wait) {
-    bool is_few = pace->limit < USUAL_REQUESTS;
+    bool is_few = pace->limit < DEFAULT_REQUESTS;
     if (pace->was_reached && (is_few || mean_wait <= pace->best_mean_wait * 3 / 2))
         return pace->was_throttled ? pace->limit + 1 : pace->limit * 2;
-    return !is_few && mean_wait > pace->best_mean_wait * 3 ? MAX(pace->limit * 3 / 4, USUAL_REQUESTS) : pace->limit;
+    return !is_few && mean_wait > pace->best_mean_wait * 3 ? MAX(pace->limit * 3 / 4, DEFAULT_REQUESTS) : pace->limit;
 }
 
 void pace_note_reply(Pace *pace, int64_t started, int64_t now) {

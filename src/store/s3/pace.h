@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define USUAL_REQUESTS 32
-#define MOST_REQUESTS 256
+#define DEFAULT_REQUESTS 32
+#define MAX_REQUESTS 256
 
 /* Times are by clock_steady. */
 typedef struct Pace {

@@ -1,10 +1,10 @@
 #include "store/s3/pruning.h"
 
 /* Each costs a request, however few its keys. Past this many, whole pages are the better bet. */
-#define MOST_BRANCHES 2000
+#define MAX_BRANCHES 2000
 
 bool pruning_is_due(const Pruning *pruning, const Span *span) {
-    return pruning->filter.may_hold && pruning->branches < MOST_BRANCHES && !*span->last && !span->pager.token.size;
+    return pruning->filter.may_hold && pruning->branches < MAX_BRANCHES && !*span->last && !span->pager.token.size;
 }
 
 static bool is_right_below(Text folder, const char *prefix) {
@@ -21,7 +21,7 @@ static bool can_branch(const Pruning *pruning, const char *prefix, const Page *p
             return false;
         branches += pruning->filter.may_hold(pruning->filter.context, page->folders[i].data, &lead);
     }
-    return page->folder_count && !page->next_token && branches <= MOST_BRANCHES;
+    return page->folder_count && !page->next_token && branches <= MAX_BRANCHES;
 }
 
 static void branch(Pruning *pruning, Spans *spans, Span *span, const Page *page) {

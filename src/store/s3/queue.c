@@ -6,7 +6,7 @@
 #include "store/aws/post.h"
 #include "store/s3/client.h"
 
-#define MOST_AT_ONCE 10
+#define MAX_AT_ONCE 10
 #define AWS_ORIGIN "https://sqs."
 #define REGION_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
@@ -130,7 +130,7 @@ static json_t *ask(Queue *queue, const char *target, json_t *request, Error *err
 
 bool queue_receive(Queue *queue, int wait_seconds, int hidden_seconds, json_t *messages, Error *error) {
     json_t *reply = ask(queue, "AmazonSQS.ReceiveMessage",
-                        json_pack("{si si si}", "MaxNumberOfMessages", MOST_AT_ONCE, "WaitTimeSeconds", wait_seconds,
+                        json_pack("{si si si}", "MaxNumberOfMessages", MAX_AT_ONCE, "WaitTimeSeconds", wait_seconds,
                                   "VisibilityTimeout", hidden_seconds),
                         error);
     json_array_extend(messages, json_object_get(reply, "Messages"));
@@ -140,9 +140,9 @@ bool queue_receive(Queue *queue, int wait_seconds, int hidden_seconds, json_t *m
 
 /* One that the reply names as failed merely comes again. */
 bool queue_delete(Queue *queue, const json_t *messages, Error *error) {
-    for (size_t first = 0; first < json_array_size(messages); first += MOST_AT_ONCE) {
+    for (size_t first = 0; first < json_array_size(messages); first += MAX_AT_ONCE) {
         json_t *entries = json_array();
-        for (size_t i = first; i < MIN(first + MOST_AT_ONCE, json_array_size(messages)); i++)
+        for (size_t i = first; i < MIN(first + MAX_AT_ONCE, json_array_size(messages)); i++)
             json_array_append_new(entries, json_pack("{so sO}", "Id", json_sprintf("%zu", i), "ReceiptHandle",
                                                      tree_get(json_array_get(messages, i), "ReceiptHandle")));
         json_t *reply = ask(queue, "AmazonSQS.DeleteMessageBatch", json_pack("{so}", "Entries", entries), error);

@@ -7,7 +7,7 @@
 #include "store/s3/failure.h"
 
 /* Enough for the region, the clock and the keys to be wrong at once. */
-#define MOST_CORRECTIONS 4
+#define MAX_CORRECTIONS 4
 
 bool s3_back_off(const S3Client *client, S3Request *request, int64_t *delay, Error *error) {
     return backoff_next(&request->failures, backoff_attempts(client->max_attempts, HTTP_COMPLETE), delay, error);
@@ -93,7 +93,7 @@ bool s3_recover(S3Client *client, S3Request *request, const HttpCall *call, int6
     }
     S3Refusal refusal = s3_refusal_read(call);
     bool corrected = false;
-    if (request->corrections < MOST_CORRECTIONS && !correct(client, request, call, &refusal, &corrected, error))
+    if (request->corrections < MAX_CORRECTIONS && !correct(client, request, call, &refusal, &corrected, error))
         return false;
     if (corrected) {
         request->corrections++;

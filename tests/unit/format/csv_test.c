@@ -1,6 +1,6 @@
 #include "decoding.h"
 
-#define WITH(...) (&(const FormatOptions){USUAL_OPTIONS, __VA_ARGS__})
+#define WITH(...) (&(const FormatOptions){DEFAULT_OPTIONS, __VA_ARGS__})
 #define SKIPPING(count) (&(const FormatOptions){.quote = '"', .skip_leading_rows = (count)})
 
 static const DecodeCase CELLS[] = {
@@ -42,7 +42,7 @@ static const DecodeCase LAYOUTS[] = {
     {"a,b", "x,y\n1,2\n", "[x|y][1|2]", NULL},
     {"a,b", "junk \"\nx,y\n1,2\n", "[1|2]", SKIPPING(2)},
     {"a,b", "a,b\n", "", SKIPPING(5)},
-    {"a,b", "b,a\n1,2\n", "[1|2]", WITH(.column_match = MATCH_POSITION)},
+    {"a,b", "b,a\n1,2\n", "[1|2]", WITH(.matcher = MATCH_POSITION)},
     {"a,b", "a,b,c\n1,2,3\n", "FAILED o line 1: the table has no column \"c\".", NULL},
 };
 
@@ -118,7 +118,7 @@ static void survives_damage(void **state) {
 static void a_number_does_not_end_at_a_nul(void **state) {
     (void)state;
     static const char TEXT[] = "a\n1.5e2\n1.5e2\0junk\n";
-    const DecodeCase how = {"a:FLOAT64", TEXT, "[150]!3", &(FormatOptions){USUAL_OPTIONS, .encoding = ENCODING_UTF8}};
+    const DecodeCase how = {"a:FLOAT64", TEXT, "[150]!3", &(FormatOptions){DEFAULT_OPTIONS, .encoding = ENCODING_UTF8}};
     expect_decoded(&how, (Text){TEXT, sizeof TEXT - 1});
 }
 

@@ -6,18 +6,19 @@
     "{\"name\":\"t\",\"type\":\"DATETIME\",\"origin\":\"inferred\"},"                                                  \
     "{\"name\":\"u\",\"type\":\"STRING\",\"origin\":\"untyped\"}]"
 
-static void describe_findings(const Findings *findings, const Schema *schema, Buffer *out) {
+static void describe_observations(const Observations *observations, const Schema *schema, Buffer *out) {
     bool has_evidence = false;
-    for (size_t i = 0; i < schema->count + findings->new_columns.count; i++) {
-        Evidence evidence = findings_evidence(findings, i);
-        const Field *field = i < schema->count ? &schema->fields[i] : &findings->new_columns.fields[i - schema->count];
+    for (size_t i = 0; i < schema->count + observations->new_columns.count; i++) {
+        Evidence evidence = observations_evidence(observations, i);
+        const Field *field =
+            i < schema->count ? &schema->fields[i] : &observations->new_columns.fields[i - schema->count];
         if (evidence.seen)
             buffer_printf(out, " %s>%s", field->name,
                           evidence.has_value ? type_name(evidence_choose(evidence, TYPES_INFERABLE)) : "?");
         has_evidence |= evidence.seen;
     }
-    assert_int_equal(findings->needs_other_schema, has_evidence);
-    const Caveat *cut = &findings->caveats[CAVEAT_TIME_CUT];
+    assert_int_equal(observations->needs_other_schema, has_evidence);
+    const Caveat *cut = &observations->caveats[CAVEAT_TIME_CUT];
     if (cut->count)
         buffer_printf(out, " cut %ju from %s", (uintmax_t)cut->count, cut->place);
 }
@@ -47,12 +48,12 @@ static void reports_what_the_table_lacks(void **state) {
     target.widenings[0] = TYPES_NUMBER;
     target.widenings[2] = TYPES_INFERABLE;
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Findings findings = {0};
+        Observations observations = {0};
         Buffer out = {0};
-        DecodeJob job = {"o", &(FormatOptions){USUAL_OPTIONS}, &target, &findings, 1, .reject = note_reject};
+        DecodeJob job = {"o", &(FormatOptions){DEFAULT_OPTIONS}, &target, &observations, 1, .reject = note_reject};
         decode_once(job, memory_stream(text_of(CASES[i][0]), SIZE_MAX), 1, &out);
-        describe_findings(&findings, &schema, &out);
-        findings_free(&findings);
+        describe_observations(&observations, &schema, &out);
+        observations_free(&observations);
         expect_text(&out, CASES[i][1], CASES[i][0]);
     }
     target_free(&target);
@@ -63,7 +64,7 @@ static void counts_dropped_records_among_the_ordinals(void **state) {
     (void)state;
     Schema schema = {0};
     Target target;
-    Findings findings = {0};
+    Observations observations = {0};
     Batch batch;
     Decoder *decoder = NULL;
     Error error;
@@ -71,16 +72,16 @@ static void counts_dropped_records_among_the_ordinals(void **state) {
     assert_true(schema_parse("n:INT64", &schema, &error));
     target_init(&target, &schema);
     batch_init(&batch, &schema);
-    DecodeJob job = {"o", &(FormatOptions){USUAL_OPTIONS}, &target, &findings, 1, .reject = NULL};
+    DecodeJob job = {"o", &(FormatOptions){DEFAULT_OPTIONS}, &target, &observations, 1, .reject = NULL};
     assert_true(decoder_open(&job, memory_stream(text_of("n\n7\n\nx\n8\n"), SIZE_MAX), &decoder, &error));
     assert_true(decoder_next(decoder, &batch, &ended, &error) && ended);
     assert_memory_equal(batch.ordinals, ((int64_t[]){1, 3}), 2 * sizeof(int64_t));
-    assert_true(findings.rows == 2 && findings.bad_records == 1);
-    assert_string_equal(findings.first_bad_message, "o line 4, column n: \"x\" is not an INT64.");
-    assert_string_equal(findings.detected, "UTF-8, delimiter \",\", header on line 1");
+    assert_true(observations.rows == 2 && observations.bad_records == 1);
+    assert_string_equal(observations.first_bad_message, "o line 4, column n: \"x\" is not an INT64.");
+    assert_string_equal(observations.detected, "UTF-8, delimiter \",\", header on line 1");
     decoder_close(decoder);
     batch_free(&batch);
-    findings_free(&findings);
+    observations_free(&observations);
     target_free(&target);
     schema_free(&schema);
 }

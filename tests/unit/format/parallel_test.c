@@ -11,7 +11,7 @@ typedef struct Outcome {
     const Schema *schema;
     Buffer rows[2 * RECORDS]; /* by ordinal */
     Buffer rejects;
-    Findings findings;
+    Observations observations;
     atomic_bool has_failed;
 } Outcome;
 
@@ -43,7 +43,7 @@ static void summarise(Outcome *outcome, Buffer *out) {
         buffer_printf(out, "[%s]", buffer_string(&outcome->rows[i]));
         buffer_free(&outcome->rows[i]);
     }
-    const Findings *found = &outcome->findings;
+    const Observations *found = &outcome->observations;
     const Caveat *cut = &found->caveats[CAVEAT_TIME_CUT];
     buffer_printf(out, "%s %ju %ju %d %ju %s %s", buffer_string(&outcome->rejects), (uintmax_t)found->rows,
                   (uintmax_t)found->bad_records, found->needs_rereading, (uintmax_t)cut->count,
@@ -59,8 +59,14 @@ static Buffer read_with(size_t thread_count, const char *name, Text text) {
     target.is_declared = true;
     Outcome *outcome = NEW(Outcome);
     outcome->schema = &schema;
-    DecodeJob job = {name,       &(FormatOptions){USUAL_OPTIONS}, &target,           &outcome->findings,
-                     UINT64_MAX, .reject = keep_reject,           &outcome->rejects, .window_size = 2 * KIB};
+    DecodeJob job = {name,
+                     &(FormatOptions){DEFAULT_OPTIONS},
+                     &target,
+                     &outcome->observations,
+                     UINT64_MAX,
+                     .reject = keep_reject,
+                     &outcome->rejects,
+                     .window_size = 2 * KIB};
     assert_true(decoder_open(&job, memory_stream(text, SIZE_MAX), &outcome->decoder, &error));
     pthread_t threads[THREADS];
     for (size_t i = 0; i < thread_count; i++)
@@ -68,11 +74,11 @@ static Buffer read_with(size_t thread_count, const char *name, Text text) {
     for (size_t i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
     assert_false(outcome->has_failed);
-    assert_true(outcome->findings.rows > RECORDS / 2);
+    assert_true(outcome->observations.rows > RECORDS / 2);
     decoder_close(outcome->decoder);
     Buffer summary = {0};
     summarise(outcome, &summary);
-    findings_free(&outcome->findings);
+    observations_free(&outcome->observations);
     buffer_free(&outcome->rejects);
     free(outcome);
     target_free(&target);

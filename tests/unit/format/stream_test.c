@@ -149,7 +149,7 @@ static void decompresses_long_members_into_any_room(void **state) {
             COMPRESSORS[round % COUNT_OF(COMPRESSORS)](text_after(buffer_text(&text), start), &bytes);
         }
         Stream *source = memory_stream(buffer_text(&bytes), 1 + random_below(round % 2 ? 100 : 100000));
-        Stream *stream = decompress_open(source, codec_recognise(buffer_text(&bytes)), "o");
+        Stream *stream = decompress_open(source, codec_detect(buffer_text(&bytes)), "o");
         for (size_t size = 1; size; read.size += size) {
             size_t room = STREAM_MIN_READ + random_below(random_below(2) ? 100 : 100000);
             Error error;
@@ -177,7 +177,7 @@ static void passes_padding_between_xz_streams(void **state) {
 /* Returns how many bytes came out, or sets the error. */
 static size_t drain(Text bytes, Error *error) {
     static char room[MIB];
-    Stream *stream = decompress_open(memory_stream(bytes, SIZE_MAX), codec_recognise(bytes), "o");
+    Stream *stream = decompress_open(memory_stream(bytes, SIZE_MAX), codec_detect(bytes), "o");
     size_t total = 0, size;
     *error = (Error){0};
     while (stream->read(stream, room, sizeof room, &size, error) && size)
@@ -250,7 +250,7 @@ static void decodes_characters(void **state) {
         {NULL, BYTES("%PDF-1.7"), "FAILED o is a PDF, which dray does not read."},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        FormatOptions options = {USUAL_OPTIONS};
+        FormatOptions options = {DEFAULT_OPTIONS};
         assert_true(!cases[i].setting || encoding_from_name(cases[i].setting, &options.encoding));
         expect_decoded(&(DecodeCase){"s", "an encoding", cases[i].transcript, &options}, cases[i].bytes);
     }

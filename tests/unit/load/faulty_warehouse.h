@@ -126,7 +126,7 @@ static inline int set_up(void **state) {
         .params = &warehouse.params,
         .dataset = "d",
         .destination_url = arena_printf(&warehouse.arena, "duckdb:%s/db", warehouse.folder),
-        .limits = USUAL_LIMITS,
+        .limits = DEFAULT_LIMITS,
         .progress = &warehouse.progress,
         .cancel = &warehouse.cancel,
     };

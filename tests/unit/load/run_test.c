@@ -40,7 +40,7 @@ static int set_up(void **state) {
     fixture->params.values[PARAM_DATA_PATH] = arena_printf(&fixture->arena, "%s/*.csv", fixture->folder);
     fixture->params.values[PARAM_TABLE_TEMPLATE] = "t";
     fixture->request = (LoadRequest){
-        .params = &fixture->params, .dataset = "d", .limits = USUAL_LIMITS, .progress = &fixture->progress};
+        .params = &fixture->params, .dataset = "d", .limits = DEFAULT_LIMITS, .progress = &fixture->progress};
     fixture->request.destination_url = arena_printf(&fixture->arena, "duckdb:%s/db", fixture->folder);
     fixture->request.limits.group_files = 2;
     return 0;

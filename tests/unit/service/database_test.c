@@ -77,13 +77,13 @@ static void test_an_allowed_url_covers_its_own_origin_and_the_paths_below_it(voi
         "https://hooks.example/team/a\r\nb",
     };
     Error error;
-    assert_true(allowed_check_list(ALLOWED, &error));
-    assert_false(allowed_check_list("https://a.example,b.example", &error));
-    assert_false(allowed_check_url(NULL, "It", ADMITTED[0], &error));
+    assert_true(url_allowlist_check_list(ALLOWED, &error));
+    assert_false(url_allowlist_check_list("https://a.example,b.example", &error));
+    assert_false(url_allowlist_check_url(NULL, "It", ADMITTED[0], &error));
     for (size_t i = 0; i < COUNT_OF(ADMITTED); i++)
-        assert_true(allowed_check_url(ALLOWED, "It", ADMITTED[i], &error));
+        assert_true(url_allowlist_check_url(ALLOWED, "It", ADMITTED[i], &error));
     for (size_t i = 0; i < COUNT_OF(REFUSED); i++) {
-        if (allowed_check_url(ALLOWED, "It", REFUSED[i], &error))
+        if (url_allowlist_check_url(ALLOWED, "It", REFUSED[i], &error))
             fail_msg("%s is allowed", REFUSED[i]);
         assert_null(strstr(error.message, "/team"));
     }

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "store/store.h"
 
-#define MOST_OBJECTS 16
+#define MAX_OBJECTS 16
 #define NOBODY 65534
 
 /* Each test runs inside a new folder. */
@@ -18,7 +18,7 @@ typedef struct Fixture {
     Arena arena;
     char *root;
     Store *store;
-    Object objects[MOST_OBJECTS];
+    Object objects[MAX_OBJECTS];
     size_t count;
     Error error;
 } Fixture;
@@ -65,7 +65,7 @@ static bool list(Fixture *fixture, const char *prefix) {
     const Object *object;
     bool ok;
     fixture->count = 0;
-    while ((ok = listing_next(listing, &object, &fixture->error)) && object && fixture->count < MOST_OBJECTS) {
+    while ((ok = listing_next(listing, &object, &fixture->error)) && object && fixture->count < MAX_OBJECTS) {
         Object *copy = &fixture->objects[fixture->count++];
         *copy = *object;
         copy->key = arena_string(&fixture->arena, object->key);

@@ -26,9 +26,9 @@ static void grows_until_requests_queue(void **state) {
     run_rounds(&far, 0, 5, FAR, 1);
     run_rounds(&capped, 0, 5, FAR, 1);
     run_rounds(&near, 0, 50, 100, 400);
-    assert_int_equal(far.limit, MOST_REQUESTS);
+    assert_int_equal(far.limit, MAX_REQUESTS);
     assert_int_equal(capped.limit, 100);
-    assert_int_equal(near.limit, 2 * USUAL_REQUESTS);
+    assert_int_equal(near.limit, 2 * DEFAULT_REQUESTS);
 }
 
 static void stays_while_the_limit_holds_nothing_back(void **state) {
@@ -36,14 +36,14 @@ static void stays_while_the_limit_holds_nothing_back(void **state) {
     Pace pace = pace_start(SIZE_MAX);
     for (int i = 0; i < 1000; i++)
         pace_note_reply(&pace, i, i + FAR);
-    assert_int_equal(pace.limit, USUAL_REQUESTS);
+    assert_int_equal(pace.limit, DEFAULT_REQUESTS);
 }
 
 static void shrinks_when_the_server_grows_slow(void **state) {
     (void)state;
     Pace pace = pace_start(SIZE_MAX);
     run_rounds(&pace, run_rounds(&pace, 0, 5, FAR, 1), 20, FAR, FAR / 20);
-    assert_uint_in_range(pace.limit, USUAL_REQUESTS, 2 * USUAL_REQUESTS);
+    assert_uint_in_range(pace.limit, DEFAULT_REQUESTS, 2 * DEFAULT_REQUESTS);
 }
 
 static void halves_once_for_a_burst_of_refusals_and_recovers_slowly(void **state) {

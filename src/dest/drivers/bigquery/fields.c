@@ -6,7 +6,7 @@
 #include "dest/drivers/bigquery/bigquery.h"
 #include "dest/sql/sql.h"
 
-#define MOST_NESTED_RECORDS 15
+#define MAX_NESTED_RECORDS 15
 
 void bq_append_type(const Field *field, Buffer *sql) {
     if (!type_in(field->type, TYPE_BIT(TYPE_LIST) | TYPE_BIT(TYPE_RECORD))) {
@@ -22,22 +22,22 @@ void bq_append_type(const Field *field, Buffer *sql) {
     buffer_append_char(sql, '>');
 }
 
-static const char *find_misfit(const Field *field, int records) {
+static const char *find_value_error(const Field *field, int records) {
     if (field->type == TYPE_LIST && field->children->type == TYPE_LIST)
         return "a list of lists";
     if (field->type == TYPE_RECORD && !field->child_count)
         return "a record without fields";
-    if (field->type == TYPE_RECORD && ++records > MOST_NESTED_RECORDS)
+    if (field->type == TYPE_RECORD && ++records > MAX_NESTED_RECORDS)
         return "records more than 15 deep";
     const char *misfit = NULL;
     for (size_t i = 0; !misfit && i < field->child_count; i++)
-        misfit = find_misfit(&field->children[i], records);
+        misfit = find_value_error(&field->children[i], records);
     return misfit;
 }
 
 bool bq_check_nesting(const Schema *columns, Error *error) {
     for (size_t i = 0; i < columns->count; i++) {
-        const char *name = columns->fields[i].name, *misfit = find_misfit(&columns->fields[i], 0);
+        const char *name = columns->fields[i].name, *misfit = find_value_error(&columns->fields[i], 0);
         if (misfit) {
             error_set(error, ERROR_DESTINATION, "The column %s has %s, which BigQuery cannot hold.", name, misfit);
             return ADVISE(error, "Load it as JSON, with --column_types=%s:JSON.", name);

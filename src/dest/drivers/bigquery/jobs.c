@@ -4,7 +4,7 @@
 #include "dest/drivers/bigquery/bigquery.h"
 
 #define GUARD_FAILED "dray: another run came first"
-#define MOST_COLLISIONS 40
+#define MAX_COLLISIONS 40
 #define SLOWEST_POLL 4
 
 void job_prepare(const BigQuery *bq, Job *job, const char *stem, int tries, json_t *configuration) {
@@ -129,7 +129,7 @@ CommitOutcome bq_transact(Staged *staged, const GuardedScript *script, Error *er
     do {
         job_prepare(bq, &job, script->id, tries++, configuration);
         ok = job_run(bq, &job, error);
-    } while (!ok && job.has_failed && error->class == ERROR_BUSY && tries < MOST_COLLISIONS &&
+    } while (!ok && job.has_failed && error->class == ERROR_BUSY && tries < MAX_COLLISIONS &&
              bq_back_off(bq, tries, error));
     CommitOutcome outcome = ok ? COMMIT_DONE : judge_failure(&job, error);
     job_free(&job);

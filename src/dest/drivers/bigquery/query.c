@@ -106,14 +106,14 @@ static bool run(BigQuery *bq, json_t *configuration, const RowSink *sink, Error 
     do {
         job_prepare(bq, &job, stem.text, tries++, configuration);
         ok = job_run(bq, &job, error);
-    } while (!ok && may_repeat(&job, error) && tries < MOST_TRIES && bq_back_off(bq, tries, error));
+    } while (!ok && may_repeat(&job, error) && tries < MAX_TRIES && bq_back_off(bq, tries, error));
     ok = ok && (!sink || pass_result(bq, &job, sink, error));
     job_free(&job);
     return ok;
 }
 
 /* BigQuery says what the SQL would do, and does none of it. */
-static bool rehearse(BigQuery *bq, json_t *configuration, Job *job, Error *error) {
+static bool dry_run_period(BigQuery *bq, json_t *configuration, Job *job, Error *error) {
     tree_set(configuration, "dryRun", json_true());
     job_prepare(bq, job, uuid_new().text, 0, configuration);
     bool ok = bq_call(bq, &(Request){"POST", "jobs", .json = job->request}, &job->resource, error);
@@ -127,7 +127,7 @@ bool bq_query(Destination *destination, const char *sql, const RowSink *sink, Er
     Job trial = {0};
     bool plainly_reads = text_starts_with(text_of(sql), "SELECT ") && !strchr(sql, ';');
     bool ok = (!bq->only_reads || plainly_reads ||
-               (rehearse(bq, configuration, &trial, error) &&
+               (dry_run_period(bq, configuration, &trial, error) &&
                 (is_of_type(trial.resource, "SELECT") ||
                  FAIL(error, ERROR_READ_ONLY, "The destination was opened only for reading.")))) &&
               run(bq, configuration, sink, error);
@@ -173,7 +173,7 @@ static void rename_project(const char *sql, const char *from, const char *to, Bu
     }
 }
 
-static bool check_rehearsal(const BigQuery *bq, const json_t *job, Error *error) {
+static bool check_dry_run(const BigQuery *bq, const json_t *job, Error *error) {
     if (!is_of_type(job, "SELECT"))
         return FAIL(error, ERROR_USAGE, "Only one statement that reads tables can be run here.");
     const json_t *tables = tree_get(job, "statistics.query.referencedTables");
@@ -198,10 +198,10 @@ bool bq_select(Destination *destination, const UserQuery *query, Schema *columns
             configuration, "query.defaultDataset",
             json_pack("{ss so}", "projectId", bq->address.project, "datasetId", tree_string(query->default_dataset)));
     Job trial = {0};
-    bool ok = rehearse(bq, configuration, &trial, error);
+    bool ok = dry_run_period(bq, configuration, &trial, error);
     if (!ok && error->class == ERROR_DESTINATION && (bq->call.status == 400 || bq->call.status == 404))
         error->class = ERROR_USAGE;
-    if ((ok = ok && check_rehearsal(bq, trial.resource, error)))
+    if ((ok = ok && check_dry_run(bq, trial.resource, error)))
         bq_read_fields(tree_get(trial.resource, "statistics.query.schema.fields"), columns);
     ok = ok && (!sink || run(bq, configuration, sink, error));
     job_free(&trial);

@@ -118,7 +118,7 @@ bool bq_back_off(BigQuery *bq, int tries, Error *error) {
     const char *asked = bq->call.status ? http_reply_header(&bq->call, "retry-after") : NULL;
     unsigned char chance = 0;
     RAND_bytes(&chance, 1);
-    int64_t delay = MIN(FIRST_DELAY << MIN(tries, MOST_TRIES), LONGEST_DELAY) * (256 + chance) / 512;
+    int64_t delay = MIN(FIRST_DELAY << MIN(tries, MAX_TRIES), LONGEST_DELAY) * (256 + chance) / 512;
     if (asked && is_digit(*asked))
         delay = MIN(strtoll(asked, NULL, 10), 60) * MICROS_PER_SECOND;
     return cancel_sleep(bq->staged.cancel, delay, error);
@@ -126,7 +126,7 @@ bool bq_back_off(BigQuery *bq, int tries, Error *error) {
 
 bool bq_call(BigQuery *bq, const Request *request, json_t **reply, Error *error) {
     for (int tries = 0; !bq_call_once(bq, request, reply, error); tries++)
-        if (!error->retry || tries + 1 == MOST_TRIES || !bq_back_off(bq, tries, error))
+        if (!error->retry || tries + 1 == MAX_TRIES || !bq_back_off(bq, tries, error))
             return false;
     return true;
 }

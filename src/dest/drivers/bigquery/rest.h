@@ -6,7 +6,7 @@
 #include "dest/drivers/bigquery/address.h"
 #include "dest/drivers/staged/staged.h"
 
-#define MOST_TRIES 10
+#define MAX_TRIES 10
 
 typedef struct BigQuery {
     Staged staged;

@@ -9,7 +9,7 @@
 #define CHUNK_BYTES (8 * MIB)
 #define STAGING_LIFE (7 * MICROS_PER_DAY)
 #define STATUS_INCOMPLETE 308
-#define MOST_LOAD_JOBS 4
+#define MAX_LOAD_JOBS 4
 
 bool bq_create_staging(Staged *staged, const Staging *staging, Error *error) {
     if (!bq_check_nesting(&staging->columns, error))
@@ -113,7 +113,7 @@ static bool send_whole(Upload *upload, Error *error) {
             error->retry = true;
         }
         setbacks += !ok;
-        if (!ok && (!error->retry || setbacks == MOST_TRIES || !bq_back_off(upload->bq, setbacks - 1, error)))
+        if (!ok && (!error->retry || setbacks == MAX_TRIES || !bq_back_off(upload->bq, setbacks - 1, error)))
             return false;
     }
     return true;
@@ -131,7 +131,7 @@ bool bq_send_file(Staged *staged, const Staging *staging, FILE *file, uint64_t s
     do {
         job_prepare(upload.bq, &upload.job, stem.text, tries++, configuration);
         ok = send_whole(&upload, error) && job_await(upload.bq, &upload.job, error);
-    } while (!ok && upload.job.has_failed && error->retry && tries < MOST_LOAD_JOBS &&
+    } while (!ok && upload.job.has_failed && error->retry && tries < MAX_LOAD_JOBS &&
              bq_back_off(upload.bq, 2 * tries, error));
     job_free(&upload.job);
     json_decref(configuration);

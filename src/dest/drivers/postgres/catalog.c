@@ -122,16 +122,16 @@ static bool read_columns(Destination *destination, int64_t table, CatalogEntry *
         table);
 }
 
-typedef struct Search {
+typedef struct CatalogLookup {
     CatalogEntry *entry;
     int64_t oid;
-} Search;
+} CatalogLookup;
 
 /* Tables come first. The ledger knows one by its name in lower case, so two that differ only in case are one too many.
  */
 static Flow take_relation(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
-    Search *search = context;
+    CatalogLookup *search = context;
     CatalogEntry *entry = search->entry;
     if (entry->exists && values[1].data) {
         error_set(error, ERROR_TABLE, "The names of %s.%s and %s.%s differ only in case, which dray ignores.",
@@ -153,7 +153,7 @@ static Flow take_relation(void *context, const Text *values, size_t count, Error
 #define IS_CALLED(column) "lower(" column " COLLATE \"C\") = lower(%L COLLATE \"C\")"
 
 bool postgres_describe(Destination *destination, TableName name, CatalogEntry *entry, Error *error) {
-    Search search = {entry, 0};
+    CatalogLookup search = {entry, 0};
     return sql_read(destination, &(RowSink){.row = take_relation, .context = &search}, error,
                     "SELECT nspname, relname, c.oid, relkind IN ('v', 'm'), obj_description(c.oid, 'pg_class') = %L,"
                     " relkind = 'r' AND NOT relhastriggers"

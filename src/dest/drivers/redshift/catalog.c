@@ -34,7 +34,7 @@ static void read_size(const char *digits, Field *field) {
     if (field->type == TYPE_NUMERIC && (size != NUMERIC_PRECISION || scale != NUMERIC_SCALE)) {
         field->precision = size;
         field->scale = scale;
-    } else if (field->type != TYPE_NUMERIC && size < (field->type == TYPE_BYTES ? MOST_VALUE_BYTES : MOST_TEXT_BYTES)) {
+    } else if (field->type != TYPE_NUMERIC && size < (field->type == TYPE_BYTES ? MAX_VALUE_BYTES : MAX_TEXT_BYTES)) {
         field->native.most_bytes = (size_t)size;
     }
 }

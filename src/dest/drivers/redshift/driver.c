@@ -73,7 +73,7 @@ static const SqlDialect DIALECT = {
     .reserved_datasets = (const char *const[]){"pg_*", "information_schema", "catalog_history", NULL},
     .reserved_columns = (const char *const[]){"oid", "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", "insertxid",
                                               "deletexid", NULL},
-    .longest_raw = MOST_VALUE_BYTES,
+    .longest_raw = MAX_VALUE_BYTES,
     .values = {.types = TYPES_TEXT | TYPES_DECIMAL | TYPE_BIT(TYPE_FLOAT64) | TYPE_BIT(TYPE_BYTES) |
                         TYPE_BIT(TYPE_RECORD) | TYPE_BIT(TYPE_LIST),
                .hold = redshift_holds},

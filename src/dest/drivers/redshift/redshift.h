@@ -5,12 +5,12 @@
 #include "dest/drivers/postgres/link.h"
 #include "dest/drivers/staged/bucket.h"
 
-#define MOST_TEXT_BYTES 65535
+#define MAX_TEXT_BYTES 65535
 #define TEXT_TYPE "VARCHAR(65535)" /* Redshift's TEXT is VARCHAR(256) */
 #define BYTES_TYPE "VARBYTE(1024000)"
 
 /* Of bytes, and of a JSON text. COPY takes a SUPER of 1 MB from CSV. */
-#define MOST_VALUE_BYTES 1000000
+#define MAX_VALUE_BYTES 1000000
 
 /* COPY may take even a quoted field for its null marker, and the usual \N is a text that files do hold. */
 #define NULL_MARKER "~dray~null~"

@@ -3,7 +3,7 @@
 #include "dest/drivers/redshift/redshift.h"
 #include "dest/sql/sql_tokens.h"
 
-#define MOST_ATTEMPTS 5
+#define MAX_ATTEMPTS 5
 #define FIRST_DELAY (100 * MICROS_PER_MILLISECOND)
 
 /* A transaction's snapshot is taken at its first read, so one that locks first sees all that the last holder did. Only
@@ -54,7 +54,7 @@ static bool explain(Redshift *redshift, Error *error) {
 bool redshift_tries_again(Redshift *redshift, int *attempts, Error *error) {
     int64_t delay = *attempts ? FIRST_DELAY << (2 * (*attempts - 1)) : 0;
     *attempts += 1;
-    return error->retry && *attempts < MOST_ATTEMPTS && cancel_sleep(redshift->staged.cancel, delay, error);
+    return error->retry && *attempts < MAX_ATTEMPTS && cancel_sleep(redshift->staged.cancel, delay, error);
 }
 
 static const char *append_literal(const char *at, Buffer *out) {

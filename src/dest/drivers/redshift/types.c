@@ -30,7 +30,7 @@ void redshift_append_type(const Field *field, Buffer *sql) {
 }
 
 static const char *fault_of_text(Text text) {
-    return text.size > MOST_TEXT_BYTES               ? "the text has more than the 65,535 bytes that Redshift holds."
+    return text.size > MAX_TEXT_BYTES                ? "the text has more than the 65,535 bytes that Redshift holds."
            : memchr(text.data, '\0', text.size)      ? "the text has a NUL character, at which Redshift would cut it."
            : text_equals(text, text_of(NULL_MARKER)) ? "the text is what dray sends to Redshift for a null."
                                                      : NULL;
@@ -40,12 +40,12 @@ static const char *fault_of_text(Text text) {
 static const char *fault_of_json(JsonFacts facts) {
     bool are_decimals = (int64_t)facts.most_digits + facts.greatest_magnitude <= NUMERIC_PRECISION;
     bool are_doubles = facts.most_digits <= DBL_DIG && facts.greatest_magnitude <= -DBL_MIN_10_EXP;
-    return facts.size > MOST_VALUE_BYTES            ? "the value has more than the 1 MB that Redshift loads as SUPER."
-           : facts.longest_string > MOST_TEXT_BYTES ? "a string has more than the 65,535 bytes that Redshift holds."
-           : facts.has_nul                          ? "a string has a NUL character, at which Redshift would cut it."
-           : facts.has_repeated_key                 ? "an object has a key twice, and Redshift would drop one value."
-           : !are_decimals && !are_doubles          ? "a number has more digits than Redshift's SUPER is sure to keep."
-                                                    : NULL;
+    return facts.size > MAX_VALUE_BYTES            ? "the value has more than the 1 MB that Redshift loads as SUPER."
+           : facts.longest_string > MAX_TEXT_BYTES ? "a string has more than the 65,535 bytes that Redshift holds."
+           : facts.has_nul                         ? "a string has a NUL character, at which Redshift would cut it."
+           : facts.has_repeated_key                ? "an object has a key twice, and Redshift would drop one value."
+           : !are_decimals && !are_doubles         ? "a number has more digits than Redshift's SUPER is sure to keep."
+                                                   : NULL;
 }
 
 static const char *fault_of_decimal(const Column *column, size_t row) {
@@ -70,9 +70,8 @@ static const char *fault_of(const Column *column, size_t row) {
                    ? "the number is nearer to zero than Redshift loads."
                    : NULL;
     case TYPE_BYTES:
-        return column_text(column, row).size > MOST_VALUE_BYTES
-                   ? "the value has more than the 1 MB that Redshift holds."
-                   : NULL;
+        return column_text(column, row).size > MAX_VALUE_BYTES ? "the value has more than the 1 MB that Redshift holds."
+                                                               : NULL;
     default: return fault_of_json(json_facts_of(column, row));
     }
 }

@@ -95,11 +95,11 @@ static bool read_type(const json_t *description, Field *field) {
 
 enum { NAME, DATA_TYPE, DEFAULT, KIND, AUTOINCREMENT, FACT_COUNT };
 
-typedef struct Search {
+typedef struct CatalogLookup {
     const SqlDialect *dialect;
     CatalogEntry *entry;
     size_t places[FACT_COUNT]; /* in the result of SHOW COLUMNS, which grows from release to release */
-} Search;
+} CatalogLookup;
 
 /* dray's SQL cannot spell any other. */
 static bool is_in_upper_case(const SqlDialect *dialect, const char *name) {
@@ -112,7 +112,7 @@ static bool is_in_upper_case(const SqlDialect *dialect, const char *name) {
 
 static void find_facts(void *context, const ResultColumn *columns, size_t count) {
     static const char *const NAMES[FACT_COUNT] = {"column_name", "data_type", "default", "kind", "autoincrement"};
-    size_t *places = ((Search *)context)->places;
+    size_t *places = ((CatalogLookup *)context)->places;
     for (size_t fact = 0; fact < FACT_COUNT; fact++)
         while (places[fact] < count && strcmp(columns[places[fact]].name, NAMES[fact]) != 0)
             places[fact]++;
@@ -121,7 +121,7 @@ static void find_facts(void *context, const ResultColumn *columns, size_t count)
 /* A column that dray cannot fill is left out of sight, if the table can do without. */
 static Flow add_column(void *context, const Text *values, size_t count, Error *error) {
     (void)error;
-    Search *search = context;
+    CatalogLookup *search = context;
     CatalogEntry *entry = search->entry;
     const char *facts[FACT_COUNT];
     for (size_t i = 0; i < FACT_COUNT; i++)
@@ -142,7 +142,7 @@ static Flow add_column(void *context, const Text *values, size_t count, Error *e
 
 static Flow take_table(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
-    Search *search = context;
+    CatalogLookup *search = context;
     CatalogEntry *entry = search->entry;
     if (!is_in_upper_case(search->dialect, values[0].data) || !is_in_upper_case(search->dialect, values[1].data)) {
         error_set(error, ERROR_TABLE,
@@ -163,7 +163,7 @@ static Flow take_table(void *context, const Text *values, size_t count, Error *e
 
 /* The information schema does not tell how many digits of a second a column keeps. */
 bool snowflake_describe(Destination *destination, TableName name, CatalogEntry *entry, Error *error) {
-    Search search = {.dialect = destination->driver->dialect, .entry = entry};
+    CatalogLookup search = {.dialect = destination->driver->dialect, .entry = entry};
     return sql_read(destination, &(RowSink){.row = take_table, .context = &search}, error,
                     "SELECT table_schema, table_name, table_type, comment FROM information_schema.tables"
                     " WHERE " IS_CALLED("table_schema") " AND " IS_CALLED("table_name"),
