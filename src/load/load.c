@@ -155,3 +155,24 @@ bool load_run(const LoadRequest *request, LoadReport *report, Error *error) {
     run_close(&run);
     return ok;
 }
+
+bool load_recount(const LoadRequest *request, LoadReport *report, Error *error) {
+    TableSession session = {.request = request};
+    RunTotals totals;
+    bool ok = session_open(&session, ACCESS_LOAD, error) &&
+              ledger_of(session.destination)->sum_run(session.destination, request->run_id, &totals, error);
+    session_close(&session);
+    if (ok && totals.files > report->files) {
+        /* What others committed was listed as already loaded, unless they deleted it. */
+        uint64_t others = totals.files - report->files;
+        uint64_t unlisted = totals.deleted_sources - MIN(totals.deleted_sources, report->deleted_sources);
+        report->already_loaded -= MIN(report->already_loaded, others - MIN(others, unlisted));
+        report->deleted_sources += unlisted;
+        report->files = totals.files;
+        report->rows = totals.rows;
+        report->bytes = totals.bytes;
+        report->empty_files = totals.empty_files;
+        report->bad_records = totals.bad_records;
+    }
+    return ok;
+}

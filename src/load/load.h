@@ -72,3 +72,6 @@ MUST_CHECK bool load_run(const LoadRequest *request, LoadReport *report, Error *
 static inline uint64_t load_report_failures(const LoadReport *report) {
     return report->set_aside + report->archived + report->unreadable + report->changing;
 }
+
+/* Makes a report count all that the request's run_id has committed, in earlier attempts too. */
+MUST_CHECK bool load_recount(const LoadRequest *request, LoadReport *report, Error *error);

@@ -146,7 +146,7 @@ static bool confirm_reset(void *context, const ResetPlan *plan, Error *error) {
     return call_reply(call, json_pack("{ss sI}", "outcome", OUTCOMES[plan->action], "rows", (json_int_t)plan->rows));
 }
 
-static bool reset_table(Call *call, Error *error) {
+static bool answer_reset(Call *call, Error *error) {
     Params params = {0};
     TableAddress address = {0};
     LoadRequest request = {&params, call->dataset, .run_time = service_now(call->service), .cancel = &call->limit};
@@ -162,6 +162,6 @@ const Route BROWSE_ROUTES[] = {
     {"POST", OWN_PROJECT "/sql", PERMISSION_JOBS_CREATE, run_sql, NULL, NULL},
     {"GET", OWN_TABLE, PERMISSION_TABLES_GET, get_table, NULL, NULL},
     {"GET", OWN_TABLE "/rows", PERMISSION_TABLES_GET_DATA, list_rows, NULL, NULL},
-    {"POST", OWN_TABLE ":reset", PERMISSION_TABLES_DELETE, reset_table, NULL, NULL},
+    {"POST", OWN_TABLE ":reset", PERMISSION_TABLES_DELETE, answer_reset, NULL, NULL},
     {0},
 };

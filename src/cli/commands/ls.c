@@ -6,7 +6,7 @@
 #include "cli/warehouse.h"
 #include "data/moment.h"
 #include "dest/catalog.h"
-#include "load/commands/reset.h"
+#include "load/commands/list.h"
 
 static bool print_object(void *context, const ObjectStatus *status, Error *error) {
     Arena arena = {0};
@@ -26,7 +26,7 @@ static bool print_object(void *context, const ObjectStatus *status, Error *error
     return ok;
 }
 
-static bool list_objects(Invocation *invocation, Output *output, Error *error) {
+static bool list_source(Invocation *invocation, Output *output, Error *error) {
     static const ResultColumn COLUMNS[] = {{"uri", false},   {"size", true}, {"modified", false},
                                            {"state", false}, {"rows", true}, {"reason", false}};
     if (client_remote_url(invocation)) {
@@ -95,7 +95,7 @@ static bool run_ls(Invocation *invocation, Error *error) {
     if (!invocation_count(invocation, FLAG_MAX_ROWS, &max_rows, error))
         return false;
     Output *output = output_new(invocation->format, max_rows);
-    return output_end(output, (has_source ? list_objects : list_catalog)(invocation, output, error), error);
+    return output_end(output, (has_source ? list_source : list_catalog)(invocation, output, error), error);
 }
 
 const Command LS_COMMAND = {

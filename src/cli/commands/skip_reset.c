@@ -1,5 +1,6 @@
 /* dray skip, dray reset */
 #include "load/commands/reset.h"
+#include "load/commands/skip.h"
 
 #include <stdio.h>
 

@@ -3,10 +3,146 @@
 #include <pthread.h>
 
 #include "base/memory.h"
-#include "format/text/text_follower.h"
 
 /* In batches. It bounds the work that is thrown away on text that followers can never read. */
 #define LONGEST_PAUSE 256
+#define CHUNK_SIZE MIB
+
+/* Reads a chunk of an object's text beside the decoder that leads, knowing what that one knew when it was made. Its
+ * rows count only if it met nothing that would have changed the lead, or been told to the user with its place.
+ *
+ * Calls that take the lead need the lead's lock. */
+typedef struct Follower {
+    struct Follower *next; /* for its owner's lists */
+    TextDecoder decoder;
+    DecodeJob job;
+    Observations observations;
+    uint64_t lines; /* of the chunk that it has read */
+} Follower;
+
+static Text follower_chunk(const Follower *follower) {
+    return (Text){follower->decoder.input.window.data, follower->decoder.input.window.size};
+}
+
+static bool calls_for_change(const Observations *observations) {
+    return observations->needs_other_schema || observations->new_columns.count;
+}
+
+/* Whether the lead has read enough, and found little enough, to be followed. */
+static bool follower_may_follow(const TextDecoder *lead) {
+    return lead->input.rows.records > 0 && !calls_for_change(lead->input.job->observations);
+}
+
+/* `is_behind_others` says that other chunks lie between the lead's latest record and its first. */
+static Follower *follower_new(const TextDecoder *lead, bool is_behind_others) {
+    Follower *self = NEW(Follower);
+    TextInput *input = &self->decoder.input;
+    const Rows *rows = &lead->input.rows;
+    self->job = *lead->input.job;
+    self->job.observations = &self->observations;
+    self->job.bad_records_allowed = 0;
+    input->job = &self->job;
+    window_init(&input->window, NULL, lead->input.window.encoding, self->job.name, self->job.window_size);
+    window_set_needles(&input->window, lead->input.window.needles);
+    input->window.line = lead->input.window.line + is_behind_others;
+    column_match_init(&input->matcher, self->job.target, &self->observations);
+    rows_init(&input->rows, &self->job, &rows->rules, rows->unit);
+    input->rows.is_verbatim = rows->is_verbatim;
+    memcpy(input->rows.quick_types, rows->quick_types, rows->column_count);
+    value_style_follow(&input->rows.styles, &rows->styles);
+    self->decoder.format = lead->format;
+    self->decoder.state = lead->format->follow(lead->state, input);
+    return self;
+}
+
+static void follower_free(Follower *follower) {
+    text_decoder_clear(&follower->decoder);
+    observations_free(&follower->observations);
+    free(follower);
+}
+
+static bool has_odd_count(const char *start, const char *end, char quote) {
+    bool is_odd = false;
+    for (; (start = memchr(start, quote, (size_t)(end - start))); start++)
+        is_odd = !is_odd;
+    return is_odd;
+}
+
+/* Guesses that a record ends at each line feed after an even number of quotes. Counts *wanted down. */
+static Text guess_records(Text text, char quote, size_t *wanted) {
+    const char *end = text.data + text.size, *guessed = text.data;
+    bool is_quoted = false;
+    for (const char *line = text.data, *feed; *wanted && (feed = memchr(line, '\n', (size_t)(end - line)));) {
+        is_quoted ^= quote && has_odd_count(line, feed, quote);
+        line = feed + 1;
+        guessed = is_quoted ? guessed : line;
+        *wanted -= !is_quoted;
+    }
+    return text_between(text.data, guessed);
+}
+
+/* Moves what are probably whole records, fewer than `row_limit`, out of the lead's window. There may be none. */
+static bool follower_take_chunk(Follower *follower, TextDecoder *lead, size_t row_limit, Error *error) {
+    Window *from = &lead->input.window, *to = &follower->decoder.input.window;
+    size_t wanted = row_limit - 1; /* so that there is room to look for one more */
+    window_empty(to);
+    for (bool has_filled = false;; has_filled = true) {
+        Text valid = {from->data + from->at, MAX(from->valid_size, from->at) - from->at};
+        Text records = guess_records(valid, lead->input.quote, &wanted);
+        window_append(to, records);
+        from->at += records.size;
+        bool is_stuck = (has_filled && !records.size) || from->size - from->at > from->usual_capacity;
+        if (!wanted || to->size >= CHUNK_SIZE || from->ended || is_stuck)
+            return true;
+        if (!window_fill(from, error))
+            return false;
+    }
+}
+
+/* Fills an empty batch. Returns whether the chunk was whole records, all of them good. */
+static bool follower_read(Follower *follower, Batch *batch) {
+    TextInput *input = &follower->decoder.input;
+    Window *window = &input->window;
+    uint64_t first_line = window->line;
+    window_mark(window);
+    input->rows.batch = batch;
+    input->batch_weight = 0;
+    Error error;
+    bool ok = true, ended = false;
+    while (ok && window->at < window->size && batch->rows < batch->row_limit && input->batch_weight < BATCH_WEIGHT)
+        ok = follower->decoder.format->step(follower->decoder.state, &ended, &error);
+    follower->lines = window->line - first_line;
+    return window->at == window->size && (ok || error.class == ERROR_CANCELLED);
+}
+
+static bool is_in_step(const Follower *follower, const TextDecoder *lead) {
+    for (CaveatKind kind = 0; kind < CAVEAT_COUNT; kind++)
+        if (follower->observations.caveats[kind].count && !lead->input.job->observations->caveats[kind].count)
+            return false;
+    const Rows *ours = &lead->input.rows, *theirs = &follower->decoder.input.rows;
+    return !calls_for_change(&follower->observations) && value_style_are_in_step(&ours->styles, &theirs->styles) &&
+           memcmp(ours->quick_types, theirs->quick_types, ours->column_count) == 0 &&
+           lead->format->is_in_step(lead->state, follower->decoder.state);
+}
+
+/* Once all earlier chunks have been handed in: numbers the rows, and counts them as the lead's. Returns false, and does
+ * nothing, if the lead must read the chunk itself. */
+static bool follower_hand_in(Follower *follower, TextDecoder *lead, Batch *batch) {
+    if (!is_in_step(follower, lead))
+        return false;
+    Observations *observations = lead->input.job->observations;
+    for (CaveatKind kind = 0; kind < CAVEAT_COUNT; kind++) {
+        observations->caveats[kind].count += follower->observations.caveats[kind].count;
+        follower->observations.caveats[kind].count = 0;
+    }
+    observations->leans_on_table |= follower->observations.leans_on_table;
+    observations->shares_columns |= follower->observations.shares_columns;
+    observations->rows += batch->rows;
+    for (size_t row = 0; row < batch->rows; row++)
+        batch->ordinals[row] = ++lead->input.rows.records;
+    lead->input.window.line += follower->lines;
+    return true;
+}
 
 struct ParallelText {
     pthread_mutex_t lock; /* of the lead, and all below */

@@ -25,7 +25,7 @@ typedef struct StandingSink {
 } StandingSink;
 
 /* Visits, in key order, each object of the listing and each other key of the ledger that the selector covers.
- * Without a destination, the ledger is empty. An listing's first comparison reads the objects that have the size of a
+ * Without a destination, the ledger is empty. A listing's first comparison reads the objects that have the size of a
  * loaded version and another ETag. */
 MUST_CHECK bool ledger_diff(SourceListing *listing, const Selector *selector, Destination *destination,
                             const LedgerScope *scope, const StandingSink *sink, Error *error);

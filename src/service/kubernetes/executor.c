@@ -2,7 +2,7 @@
 
 #include "data/json_tree.h"
 #include "dest/destination.h"
-#include "load/commands/reset.h"
+#include "load/load.h"
 #include "load/params/shard.h"
 #include "service/kubernetes/manifests.h"
 

@@ -2,7 +2,7 @@
 
 #include "data/json_tree.h"
 #include "data/moment.h"
-#include "load/commands/reset.h"
+#include "load/commands/list.h"
 #include "service/config/config_check.h"
 #include "service/kubernetes/executor.h"
 

@@ -9,7 +9,7 @@
 #include "service/run/ending.h"
 #include "service/run/worker.h"
 #include "service/schedule/triggers.h"
-#include "service/sqs/consumers.h"
+#include "service/sqs/consumer.h"
 
 typedef struct Scheduler {
     Service *service;

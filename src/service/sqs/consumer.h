@@ -9,5 +9,12 @@
 
 #define LONGEST_BATCH_SECONDS 3600
 
-/* Outlasts every failure, until it is cancelled. */
-void consumer_run(Service *service, const char *config_id, const Cancel *cancel);
+/* A thread for each transfer that has a queue, while this replica leads. Zeroed has none. The scheduler's thread. */
+typedef struct Consumers {
+    struct ConsumerThread *first;
+} Consumers;
+
+/* Starts and stops threads to fit the transfers as they now are, and waits for none. */
+MUST_CHECK bool consumers_tend(Consumers *consumers, Service *service, Database *db, Error *error);
+
+void consumers_stop(Consumers *consumers);

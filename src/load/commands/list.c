@@ -1,0 +1,50 @@
+#include "load/commands/list.h"
+
+#include "load/session.h"
+
+typedef struct Lister {
+    const char *root;
+    const StatusSink *sink;
+} Lister;
+
+static bool list_object(void *context, const Standing *standing, Error *error) {
+    const Lister *lister = context;
+    ObjectState state = standing_state(standing);
+    ObjectStatus status = {.root = lister->root, .object = &standing->object, .state = state};
+    if (state == OBJECT_LOADED || state == OBJECT_EMPTY)
+        status.rows = &standing->loaded.rows;
+    else if (state != OBJECT_ADOPTED && standing_is_noted(standing, standing->note.state))
+        status.reason = standing->note.reason;
+    return !standing->is_listed || lister->sink->visit(lister->sink->context, &status, error);
+}
+
+/* Without a table, the session is zeroed. */
+static bool list_period(Source *source, TableSession *session, size_t index, const StatusSink *sink, Error *error) {
+    if (!source_enter_period(source, index, error) || !source_list(source, error))
+        return false;
+    LedgerScope scope = {0};
+    if (session->request) {
+        if (!session_enter_period(session, source->periods.times[index], error) ||
+            !session_open(session, ACCESS_READ, error) || !session_read_table(session, error))
+            return false;
+        scope = session_scope(session);
+    }
+    return ledger_diff(&source->listing, &source->selector, session->destination, &scope,
+                       &(StandingSink){list_object, &(Lister){source->selector.root, sink}}, error);
+}
+
+bool list_objects(const LoadRequest *request, const StatusSink *sink, Error *error) {
+    Source source = {0};
+    TableSession session = {.source = &source};
+    bool ok = source_select(&source, request, error) && (!request->dataset || session_init(&session, request, error));
+    uint64_t selected = 0;
+    for (size_t i = 0; ok && i < source.periods.count; i++) {
+        ok = list_period(&source, &session, i, sink, error);
+        selected += source.listing.counts[SELECTED];
+    }
+    if (ok && !selected)
+        source_listing_warn_of_no_match(&source.listing, &source.selector, request->log);
+    session_close(&session);
+    source_close(&source);
+    return ok;
+}
