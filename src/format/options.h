@@ -39,7 +39,7 @@ typedef struct FormatOptions {
     bool allow_quoted_newlines, allow_jagged_rows, keep_empty_strings;
     bool needs_sure_header;  /* a lone row is none unless it names the target's columns; see also the observations */
     const char *null_marker; /* NULL for none */
-    ColumnMatch matcher;
+    ColumnMatch column_match;
     RowStyles known_styles;
 
     const char *json_records_path; /* NULL for none */

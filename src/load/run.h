@@ -24,7 +24,7 @@ void run_close(LoadRun *run);
 /* Makes all its parts ready, and makes every check that needs neither the network nor the destination. */
 MUST_CHECK bool run_prepare(LoadRun *run, Error *error);
 
-/* The work of one period, which fills in those of its counts that the statistics lacks. */
+/* The work of one period, which fills in those of its counts that the statistics lack. */
 typedef bool PeriodWork(LoadRun *run, LoadReport *counts, void *context, Error *error);
 
 /* Does that for each period in turn, logs what came of each, and adds them up in the report. */

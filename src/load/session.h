@@ -18,7 +18,7 @@ typedef struct TableSession {
     Uuid id; /* of the run */
     char holder[80];
     Destination *destination;
-    Destination *more_connections[MAX_LOAD_CONNECTIONS - 1]; /* opened as connections need them */
+    Destination *more_connections[MAX_LOAD_CONNECTIONS - 1]; /* opened as they are needed */
     bool may_write;
     int64_t conflicts;
     StoreIdentity store_identity;

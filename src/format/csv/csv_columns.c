@@ -50,8 +50,8 @@ static void match_names(Mapper *mapper) {
 /* A header that names few columns goes by position only while those few stand where position would put them. */
 static bool should_match_by_name(const Mapper *mapper) {
     const DecodeJob *job = mapper->input->job;
-    if (job->options->matcher != MATCH_UNSET)
-        return job->options->matcher == MATCH_NAME;
+    if (job->options->column_match != MATCH_UNSET)
+        return job->options->column_match == MATCH_NAME;
     size_t matched = 0, moved = 0;
     for (size_t i = 0; i < mapper->map->width; i++) {
         matched += mapper->map->columns[i] != CELL_SPARE;

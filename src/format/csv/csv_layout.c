@@ -168,7 +168,7 @@ static bool take_sample(TextInput *input, Dialect *dialect, Sample *sample, Erro
 static bool detect_header(const Sample *sample, size_t row, bool *has_header, Error *error) {
     const DecodeJob *job = sample->input->job;
     RowKind kind = sample_classify_row(sample, row);
-    *has_header = kind == ROW_NAMES_COLUMNS || job->options->matcher == MATCH_NAME;
+    *has_header = kind == ROW_NAMES_COLUMNS || job->options->column_match == MATCH_NAME;
     if (*has_header || job->target->is_declared || kind == ROW_DATA)
         return true;
     if (schema_is_unnamed(job->target->schema))

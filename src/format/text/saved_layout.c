@@ -50,7 +50,7 @@ const char *layout_recall(Text saved, const Target *target, FormatOptions *optio
     options->format = FORMAT_TXT;
     options->delimiter = arena_text(arena, text_between(saved.data, end));
     options->skip_leading_rows = is_by_name;
-    options->matcher = is_by_name ? MATCH_NAME : MATCH_POSITION;
+    options->column_match = is_by_name ? MATCH_NAME : MATCH_POSITION;
     options->known_styles = (RowStyles){true, skips_spaces, (size_t)blank_cells};
     return NULL;
 }

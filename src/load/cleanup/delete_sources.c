@@ -7,7 +7,7 @@
 static bool has_unconfirmed_header(const LoadRun *run, const Group *group, size_t index) {
     if (!group->members[index].observations.has_plain_header || run->session.table.loaded_files ||
         run->session.table.shape.is_declared || run->settings.schema.count ||
-        run->settings.format.matcher == MATCH_NAME)
+        run->settings.format.column_match == MATCH_NAME)
         return false;
     for (size_t i = 0; i < group->count; i++)
         if (i != index && group->members[i].state == FILE_LOADED && group->members[i].observations.shares_columns)

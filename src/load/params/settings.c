@@ -105,7 +105,7 @@ static bool read_format(const Params *params, FormatOptions *format, Error *erro
         .allow_jagged_rows = params_bool(params, PARAM_ALLOW_JAGGED_ROWS),
         .keep_empty_strings = params_bool(params, PARAM_KEEP_EMPTY_STRINGS),
         .null_marker = params->values[PARAM_NULL_MARKER],
-        .matcher = (ColumnMatch)params_choice(params, PARAM_SOURCE_COLUMN_MATCH),
+        .column_match = (ColumnMatch)params_choice(params, PARAM_SOURCE_COLUMN_MATCH),
         .json_records_path = params->values[PARAM_JSON_RECORDS_PATH],
     };
     const char *encoding = params->values[PARAM_ENCODING];
@@ -113,7 +113,7 @@ static bool read_format(const Params *params, FormatOptions *format, Error *erro
         error_set(error, ERROR_USAGE, "There is no encoding \"%s\".", encoding);
         return ADVISE(error, "%s", PARAMETERS[PARAM_ENCODING].help) || BLAME_PARAMETER(error, PARAM_ENCODING);
     }
-    if (format->matcher == MATCH_NAME && format->skip_leading_rows == 0)
+    if (format->column_match == MATCH_NAME && format->skip_leading_rows == 0)
         return FAIL_PARAMETER(error, PARAM_SOURCE_COLUMN_MATCH,
                               "source_column_match=NAME needs a header, and skip_leading_rows=0 says there is none.");
     return read_decimal_targets(params->values[PARAM_DECIMAL_TARGET_TYPES], &format->decimal_targets, error) &&

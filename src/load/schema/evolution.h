@@ -14,7 +14,7 @@ typedef struct EvolvingColumn {
     TypeSet barred;      /* types that its stored values would not survive */
 } EvolvingColumn;
 
-/* A zeroed Draft is ready for evolution_start. It borrows the run, whose table state must stay as it is. */
+/* A zeroed Evolution is ready for evolution_start. It borrows the run, whose table state must stay as it is. */
 typedef struct Evolution {
     const LoadRun *run;
     TableShape shape;

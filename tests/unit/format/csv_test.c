@@ -42,7 +42,7 @@ static const DecodeCase LAYOUTS[] = {
     {"a,b", "x,y\n1,2\n", "[x|y][1|2]", NULL},
     {"a,b", "junk \"\nx,y\n1,2\n", "[1|2]", SKIPPING(2)},
     {"a,b", "a,b\n", "", SKIPPING(5)},
-    {"a,b", "b,a\n1,2\n", "[1|2]", WITH(.matcher = MATCH_POSITION)},
+    {"a,b", "b,a\n1,2\n", "[1|2]", WITH(.column_match = MATCH_POSITION)},
     {"a,b", "a,b,c\n1,2,3\n", "FAILED o line 1: the table has no column \"c\".", NULL},
 };
 
