@@ -1,10 +1,11 @@
-"""A ledger that cannot be trusted stops a load, and so does staging that does not hold what was sent."""
+"""A load commits nothing if its ledger cannot be trusted, its staging is not whole, or a step of it is refused."""
 
 import pytest
 from support.samples import assert_says, loaded_numbers, numbers
 from support.warehouses.snowflake.language import SqlError
 
 in_snowflake = pytest.mark.parametrize("warehouse", ["snowflake"], indirect=True)
+in_postgresql = pytest.mark.parametrize("warehouse", ["postgresql"], indirect=True)
 
 
 @pytest.mark.parametrize("warehouse", ["duckdb", "postgresql", "snowflake"], indirect=True)
@@ -59,3 +60,38 @@ def test_a_staged_commit_that_is_refused_at_any_step_loads_nothing(dray, warehou
     assert loaded_numbers(dray) == [1]
     load_files({})
     assert dray.rows() == [("1", None), ("2", "x")]
+
+
+@in_snowflake
+def test_a_run_whose_staging_fails_after_another_overtook_it_plans_anew(dray, warehouse, load_files):
+    def overtake(body, respond):
+        if "COPY INTO" in body["statement"]:
+            warehouse.on_request = lambda body, respond: respond()
+            load_files({})
+            overtaken.append(True)
+        return respond()
+
+    load_files(numbers(1))
+    overtaken, warehouse.on_request = [], overtake
+    load_files({"b.csv": numbers(2)})
+    assert overtaken
+    assert loaded_numbers(dray) == [1, 2]
+
+
+@in_postgresql
+def test_rows_go_with_a_commit_that_the_ledger_refuses(dray, warehouse, load_files):
+    load_files(numbers(1))
+    warehouse.execute("ALTER TABLE _dray.commits ADD CONSTRAINT no_more CHECK (FALSE) NOT VALID")
+    assert_says(load_files({"b.csv": numbers(2)}, code=1), "no_more")
+    assert (loaded_numbers(dray), dray.count("_dray.files")) == ([1], 1)
+    warehouse.execute("ALTER TABLE _dray.commits DROP CONSTRAINT no_more")
+    load_files({})
+    assert loaded_numbers(dray) == [1, 2]
+
+
+@in_postgresql
+def test_a_commit_that_would_make_too_wide_a_table_does_not_begin(dray, warehouse, load_files):
+    load_files(numbers(1))
+    wide = ",".join(["n", *(f"c{i}" for i in range(1600))]) + "\n" + ",".join(["2"] * 1601) + "\n"
+    assert_says(load_files({"b.csv": wide}, code=1), "in PostgreSQL it may have")
+    assert dray.rows() == [("1",)]

@@ -17,6 +17,30 @@ static void a_truncation_is_atomic(void **state) {
     assert_int_equal(ask("SELECT count(*) FROM _dray.rejects"), 0);
 }
 
+static bool erase_partition(void) {
+    return erase(ERASE_PARTITION);
+}
+
+static void a_partition_s_truncation_is_atomic(void **state) {
+    (void)state;
+    warehouse.session.time = ask("SELECT epoch_us(max(partition_time)) FROM _dray.files");
+    fail_each_statement(erase_partition);
+    assert_int_equal(ask("SELECT count(*) FROM d.t"), 0);
+    assert_int_equal(ask("SELECT count(*) FROM _dray.files WHERE state = 'retired'"), FILES);
+}
+
+static bool erase_nothing(void) {
+    return erase(ERASE_NOTHING);
+}
+
+static void entries_of_a_dropped_table_change_only_with_a_commit(void **state) {
+    (void)state;
+    execute("DROP TABLE d.t; CREATE TABLE d.t (n BIGINT)");
+    read_table();
+    fail_each_statement(erase_nothing);
+    assert_int_equal(ask("SELECT count(*) FROM _dray.files WHERE state = 'dropped'"), FILES);
+}
+
 static bool drop_table(void) {
     return erase(ERASE_TABLE);
 }
@@ -100,6 +124,8 @@ static void a_run_notices_a_commit_that_followed_its_own(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(a_truncation_is_atomic),
+                                       TEST(a_partition_s_truncation_is_atomic),
+                                       TEST(entries_of_a_dropped_table_change_only_with_a_commit),
                                        TEST(a_drop_is_atomic),
                                        TEST(a_removal_is_atomic),
                                        TEST(an_adoption_is_atomic),

@@ -37,7 +37,10 @@ typedef struct Warehouse {
 static Warehouse warehouse;
 
 static inline bool is_fault_due(void) {
-    return warehouse.countdown && --warehouse.countdown == 0;
+    if (!warehouse.countdown)
+        return false;
+    warehouse.countdown--;
+    return warehouse.countdown == 0;
 }
 
 static inline bool faulty_query(Destination *destination, const char *sql, const RowSink *sink, Error *error) {
