@@ -70,7 +70,7 @@ static bool is_procedure(Text token) {
 }
 
 /* Returns the number of statements. */
-static size_t survey(const char *sql, Words reading, bool *only_reads) {
+static size_t describe_query(const char *sql, Words reading, bool *only_reads) {
     size_t count = 0;
     bool is_between = true, is_piped = false;
     *only_reads = true;
@@ -89,7 +89,7 @@ bool snowflake_query(Destination *destination, const char *sql, const RowSink *s
     static Words READING = {"select", "with", "(", "show", "describe", "desc", "explain", NULL};
     Snowflake *snowflake = (Snowflake *)destination;
     bool only_reads;
-    size_t count = survey(sql, READING, &only_reads);
+    size_t count = describe_query(sql, READING, &only_reads);
     if (snowflake->only_reads && !only_reads)
         return FAIL(error, ERROR_READ_ONLY, "The statement may write, and the warehouse is open for reading.");
     return !count || snowflake_run(snowflake, &(Request){.sql = sql, .has_several = count > 1}, NULL, sink, error);
@@ -126,7 +126,7 @@ static void rewrite(const SqlDialect *dialect, const UserQuery *query, Buffer *o
 static bool check(const char *sql, Error *error) {
     static Words READING = {"select", "with", "(", NULL};
     bool only_reads;
-    if (survey(sql, READING, &only_reads) != 1 || !only_reads) {
+    if (describe_query(sql, READING, &only_reads) != 1 || !only_reads) {
         error_set(error, ERROR_USAGE, "SQL through the API is one statement that only reads, such as SELECT.");
         return ADVISE(error, "Run anything else with dray query on the server.");
     }
@@ -150,14 +150,13 @@ bool snowflake_select(Destination *destination, const UserQuery *query, Schema *
                       Error *error) {
     Snowflake *snowflake = (Snowflake *)destination;
     bool has_reader = snowflake->account.reader.user != NULL;
-    if (!user_query_check_caller(query, has_reader, "reader_user and reader_private_key", error))
-        return false;
     const SqlDialect *dialect = destination->driver->dialect;
     Buffer sql = {0}, schema = {0};
     rewrite(dialect, query, &sql);
     dialect_stored_name(dialect, query->default_dataset ? query->default_dataset : "information_schema", &schema);
     Request request = {.sql = buffer_string(&sql), .schema = buffer_string(&schema), .is_long = true};
-    bool ok = check(request.sql, error);
+    bool ok = check(request.sql, error) &&
+              user_query_check_caller(query, has_reader, "reader_user and reader_private_key", error);
     if (ok && has_reader)
         ok = run_as_reader(snowflake, &request, columns, sink, error);
     else if (ok)
