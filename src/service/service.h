@@ -18,7 +18,7 @@ typedef struct ServiceOptions {
     bool is_serving;
     const char *clock_file;       /* holds the time to go by, in place of the system's */
     const char *public_url;       /* where users reach the service, for links */
-    const char *allowed_urls;     /* see allowed.h */
+    const char *allowed_urls;     /* see url_allowlist.h */
     const char *own_endpoint_url; /* the S3 server of the service's own AWS settings */
     const char *aws_principal;    /* the ARN that the service runs as, for trust policies */
     int64_t max_runs;             /* at once */

@@ -122,15 +122,15 @@ static inline Buffer decode_into(const DecodeCase *how, Text bytes, size_t read_
     Schema schema = {0};
     Error error;
     assert_true(!how->schema || schema_parse(how->schema, &schema, &error));
-    for (bool surveying = !how->schema, again = true; again; surveying = false) {
+    for (bool is_inferring = !how->schema, again = true; again; is_inferring = false) {
         Target target;
         Observations observations = {0};
         target_init(&target, &schema);
         target.is_declared = how->schema != NULL;
-        target.accepts_new_columns = surveying;
+        target.accepts_new_columns = is_inferring;
         DecodeJob job = {
             "o", how->options ? how->options : &USUAL, &target, &observations, UINT64_MAX, .reject = note_reject};
-        again = decode_once(job, memory_stream(bytes, read_size), batch_count, &out) && surveying;
+        again = decode_once(job, memory_stream(bytes, read_size), batch_count, &out) && is_inferring;
         if (again)
             adopt_columns(&schema, &observations, &out);
         observations_free(&observations);

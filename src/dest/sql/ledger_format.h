@@ -30,7 +30,7 @@ MUST_CHECK bool ledger_exists(Destination *destination, bool *exists, Error *err
  * even in a ledger that has only been read since an earlier dray wrote it. NULL when there is no ledger. */
 MUST_CHECK bool ledger_files_source(Destination *destination, const char **files, Error *error);
 
-/* The LedgerOperation of that name. */
+/* The member of LedgerOperations of that name. */
 MUST_CHECK bool ledger_migrate(Destination *destination, Error *error);
 
 /* Creates what is missing of it. `more_sql` is the driver's own statements, each with its semicolon. */

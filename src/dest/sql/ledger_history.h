@@ -3,6 +3,6 @@
 
 #include "dest/sql/ledger_format.h"
 
-/* The LedgerOperation of that name. */
+/* The member of LedgerOperations of that name. */
 MUST_CHECK bool ledger_scan_history(Destination *destination, const HistoryQuery *query, const RowSink *sink,
                                     Error *error);

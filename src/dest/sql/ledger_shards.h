@@ -5,7 +5,7 @@
 
 #include "dest/ledger/ledger.h"
 
-/* The LedgerOperation of that name, as is the last. */
+/* The member of LedgerOperations of that name, as is the last. */
 MUST_CHECK bool ledger_check_steps(Destination *destination, const char *table_id, Shard shard, int64_t planned,
                                    int64_t reached, Error *error);
 

@@ -4,20 +4,20 @@
  *      leaves all of them or none, and the next plan sees which.
  *   2. Every byte of an object is of the version that its entry names, since the store reads nothing else.
  *   3. Each commit advances the table's sequence number from the value that its plan saw. If another commit
- *      came between, this one fails with a conflict, and the run plans anew. Only the commits of other shards may come
- * between, if they and this one only add: see ledger_shards.h.
+ *      came between, this one fails with a conflict, and the run plans anew. Only the commits of other shards may
+ *      come between, if they and this one only add: see ledger_shards.h.
  *   4. An outcome is never guessed. When the destination does not say, the commit's load id is looked up; if that
  *      fails too, the run stops, and the next one goes by the ledger.
  *   5. A source is deleted only from a mark that was committed with its rows.
  *
- * A group may be staged in several connections at once, each a commit on a connection of its own, with whole objects.
+ * A group may be staged on several connections at once, each in a commit of its own, with whole objects.
  * They are published one after another, so each is an ordinary commit, planned on the one before it.
  *
  * A commit passes through these states, all on the run's thread:
  *
  *   planned --evolve--> open --stage, any number of times--> open --publish--> done | failed | unknown
  *                        |                                                              |        |
- *                        +--abort (a restart,  an error, Ctrl-C)--> planned <--abort----+     resolve--> done | failed
+ *                        +--abort (a restart, an error, Ctrl-C)---> planned <--abort----+     resolve--> done | failed
  */
 #include "load/commit/commit.h"
 

@@ -12,7 +12,7 @@ typedef struct Pass {
     const LoadRun *run;
     Group *group;
     const Target *target;
-    uint64_t allowance; /* of bad records, for each object; the judgement holds them to it together */
+    uint64_t allowance; /* of bad records, for each object; the group's check holds them to it together */
     bool wants_only_schemas;
     size_t sure_heads; /* as in DownloadOptions */
     bool keeps_bytes;  /* an object may then be read again within the pass, by one thread */

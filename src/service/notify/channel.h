@@ -12,7 +12,7 @@ typedef enum NoticeEvent {
     EVENT_FAILED,    /* for another cause than the last failure, or since a success */
     EVENT_FAILED_AGAIN,
     EVENT_CANCELLED,
-    EVENT_FILE_OVERDUE, /* these two belong to no run: see arrivals.h */
+    EVENT_FILE_OVERDUE, /* these two belong to no run: see freshness.h */
     EVENT_FILE_ARRIVED,
 } NoticeEvent;
 
