@@ -200,3 +200,14 @@ bool catalog_read_rows(Destination *destination, const TableState *table, const 
     buffer_free(&sql);
     return ok;
 }
+
+bool catalog_scan_loaded_rows(Destination *destination, const TableState *table, const RowSink *sink, Error *error) {
+    Buffer sql = {0};
+    buffer_append_string(&sql, "SELECT _src_file, _src_row");
+    for (size_t i = 0; i < table->shape.schema.count; i++)
+        sql_append(&sql, ", %N", table->shape.schema.fields[i].name);
+    append_source(table, NULL, &sql);
+    bool ok = sql_read(destination, sink, error, "%S WHERE _src_file IS NOT NULL", buffer_string(&sql));
+    buffer_free(&sql);
+    return ok;
+}

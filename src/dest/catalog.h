@@ -45,3 +45,7 @@ typedef struct RowRange {
 /* Rows in the order of their objects and lines. Without columns, the sink does not even begin. */
 MUST_CHECK bool catalog_read_rows(Destination *destination, const TableState *table, const RowRange *range,
                                   const RowSink *sink, Error *error);
+
+/* Rows of: _src_file, _src_row and the table's columns, in no order. Only those that have a file's id. */
+MUST_CHECK bool catalog_scan_loaded_rows(Destination *destination, const TableState *table, const RowSink *sink,
+                                         Error *error);

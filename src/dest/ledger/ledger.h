@@ -54,7 +54,8 @@ typedef enum ReloadReason {
 } ReloadReason;
 
 typedef struct DueSink {
-    /* `origin` is a miscount without its counts, and `entry` has the object as it was listed. Both are borrowed. */
+    /* `origin` is a miscount without its counts, and `entry` has the object as it was listed, and its counts of rows.
+     * Both are borrowed. */
     bool (*due)(void *context, const Miscount *origin, const FileEntry *entry, Error *error);
     void *context;
 } DueSink;
@@ -128,6 +129,9 @@ typedef struct LedgerOperations {
 
     bool (*scan_due)(Destination *destination, const LedgerScope *scope, ReloadReason reason, DueSink *sink,
                      Error *error);
+
+    /* Gives the same of each entry of a selection. */
+    bool (*scan_origins)(Destination *destination, const FileSelection *files, DueSink *sink, Error *error);
 
     /* For people, from the latest object to the earliest. */
     bool (*scan_history)(Destination *destination, const HistoryQuery *query, const RowSink *sink, Error *error);

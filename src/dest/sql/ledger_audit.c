@@ -1,5 +1,6 @@
 #include "dest/sql/ledger_audit.h"
 
+#include "dest/sql/ledger_selection.h"
 #include "dest/sql/sql.h"
 
 typedef struct Checker {
@@ -86,7 +87,9 @@ static Flow take_due(void *context, const Text *values, size_t count, Error *err
                        .key = values[1].data,
                        .etag = values[2].data,
                        .size = (uint64_t)sql_integer(values[3]),
-                       .modified = sql_time(values[4])};
+                       .modified = sql_time(values[4]),
+                       .rows = (uint64_t)sql_integer(values[11]),
+                       .merged_rows = (uint64_t)sql_integer(values[12])};
     Miscount origin = {.table_id = values[5].data,
                        .run_id = values[6].data,
                        .settings = values[7].data,
@@ -95,15 +98,28 @@ static Flow take_due(void *context, const Text *values, size_t count, Error *err
     return flow_if(sink->due(sink->context, &origin, &entry, error));
 }
 
+/* Frees the condition. */
+static bool scan_with_origins(Destination *destination, Buffer *condition, DueSink *sink, Error *error) {
+    bool ok = sql_read(destination, &(RowSink){.row = take_due, .context = sink}, error,
+                       "SELECT f.file_id, f.key, f.etag, f.size, f.modified, f.table_id, f.run_id, c.settings,"
+                       " c.run_time, f.partition_time, f.bucket, f.row_count, f.merged_rows"
+                       " FROM (SELECT * FROM _dray.files WHERE state = 'loaded' AND %S) f"
+                       " JOIN _dray.commits c ON c.load_id = f.load_id",
+                       buffer_string(condition));
+    buffer_free(condition);
+    return ok;
+}
+
 bool ledger_scan_due(Destination *destination, const LedgerScope *scope, ReloadReason reason, DueSink *sink,
                      Error *error) {
     Buffer condition = {0};
+    sql_append(&condition, "%N = '" RELOAD_DUE "' AND ", reload_column(reason));
     ledger_append_scope(scope, &condition);
-    bool ok = sql_read(destination, &(RowSink){.row = take_due, .context = sink}, error,
-                       "SELECT f.file_id, f.key, f.etag, f.size, f.modified, f.table_id, f.run_id, c.settings,"
-                       " c.run_time, f.partition_time, f.bucket FROM (SELECT * FROM _dray.files WHERE %N = '" RELOAD_DUE
-                       "' AND state = 'loaded' AND %S) f JOIN _dray.commits c ON c.load_id = f.load_id",
-                       reload_column(reason), buffer_string(&condition));
-    buffer_free(&condition);
-    return ok;
+    return scan_with_origins(destination, &condition, sink, error);
+}
+
+bool ledger_scan_origins(Destination *destination, const FileSelection *files, DueSink *sink, Error *error) {
+    Buffer condition = {0};
+    selection_append_condition(files, &condition);
+    return scan_with_origins(destination, &condition, sink, error);
 }

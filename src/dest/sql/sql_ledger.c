@@ -12,6 +12,7 @@ const LedgerOperations SQL_LEDGER = {
     .scan_files = ledger_scan_files,
     .scan_selection = ledger_scan_selection,
     .scan_due = ledger_scan_due,
+    .scan_origins = ledger_scan_origins,
     .scan_history = ledger_scan_history,
     .list_tables_with_rejects = ledger_list_tables_with_rejects,
     .read_rejects = ledger_read_rejects,

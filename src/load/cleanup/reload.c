@@ -53,13 +53,7 @@ static bool give_up(const LoadRun *run, const Due *due, Error *error) {
 
 /* Each is read with the settings of its own load. `path` takes the place of the run's source, unless it is NULL. */
 static bool repair_due(const LoadRun *run, Due *due, const char *path, Error *error) {
-    Params source = {0};
-    for (ParameterId id = 0; id < PARAM_COUNT; id++)
-        source.values[id] = parameter_is_recorded(id) ? NULL : run->request->params->values[id];
-    if (path) {
-        source.values[PARAM_DATA_PATH] = path;
-        source.values[PARAM_BUCKET] = source.values[PARAM_FILE_PREFIX] = NULL;
-    }
+    Params source = repair_source_params(run->request->params, path);
     LoadRequest request = *run->request;
     request.params = &source;
     request.shard = (Shard){0};
@@ -101,10 +95,9 @@ static bool check_none_lost(const LoadRun *run, const LedgerScope *scope, Error 
     Due left = {.reason = RELOAD_FOR_SPELLING};
     bool ok = read_due(&left, run, scope, error);
     if (ok && left.count && (ok = give_up(run, &left, error))) {
-        error_set(
-            error, ERROR_TABLE,
-            "%s object%s left the store before being loaded again, so some text in %s is not spelled as it was there.",
-            figure_count(left.count).text, plural(left.count), run->session.table.id);
+        error_set(error, ERROR_TABLE,
+                  "%s object%s could not be loaded again, so some text in %s is not spelled as it was in the store.",
+                  figure_count(left.count).text, plural(left.count), run->session.table.id);
         ok = ADVISE(error, "The values are the same, as 1.1 is for 1.10. In _dray.files their reload_state is lost.");
     }
     free_due(&left);
@@ -114,10 +107,10 @@ static bool check_none_lost(const LoadRun *run, const LedgerScope *scope, Error 
 static bool respell(const LoadRun *run, Due *due, const LedgerScope *scope, Error *error) {
     log_printf(run->request->log, LOG_INFO, "Loading %s object%s again, so that text keeps its own spelling.",
                figure_count(due->count).text, plural(due->count));
-    char *everything = *due->bucket ? string_printf("s3://%s/", due->bucket) : string_copy("/");
+    char *everything = repair_whole_bucket(due->bucket);
     bool ok = repair_due(run, due, everything, error);
     free(everything);
-    if (ok && due->repaired.failures)
+    if (ok && due->repaired.failures > due->repaired.misread)
         return FAIL(error, ERROR_TABLE, "%s of them could not be read again. Every run tries again.",
                     figure_count(due->repaired.failures).text);
     return ok && (due->repaired.files >= due->count || check_none_lost(run, scope, error));

@@ -1,5 +1,6 @@
 #include "load/cleanup/repair.h"
 
+#include "base/memory.h"
 #include "base/pack.h"
 #include "load/commit/group_loader.h"
 #include "load/params/stored_settings.h"
@@ -7,8 +8,7 @@
 /* A commit lists the ids of the entries that it replaces. */
 #define FILES_PER_COMMIT 4000
 
-/* What one load shared comes first, so that its objects sort together. */
-static void pack_origin(Buffer *record, const Miscount *miscount) {
+void pack_origin(Buffer *record, const Miscount *miscount) {
     pack_string(record, miscount->table_id);
     pack_number(record, (uint64_t)miscount->run_time);
     pack_number(record, (uint64_t)miscount->partition_time);
@@ -16,7 +16,7 @@ static void pack_origin(Buffer *record, const Miscount *miscount) {
     pack_string(record, miscount->settings);
 }
 
-static Miscount unpack_origin(Text *record) {
+Miscount unpack_origin(Text *record) {
     Miscount miscount = {.table_id = unpack_string(record)};
     miscount.run_time = (int64_t)unpack_number(record);
     miscount.partition_time = (int64_t)unpack_number(record);
@@ -97,6 +97,7 @@ static bool repair_alike(Sorter *repairs, Text *next, const LoadRequest *audited
     ok = ok && prepare(&run, &origin, audited->params, &params, error) &&
          session_retry(&run.session, reload, &run, error);
     repaired->files += run.stats.committed.files;
+    repaired->misread += run.stats.failures[FILE_SET_ASIDE];
     repaired->failures += stats_failure_count(&run.stats) - run.stats.failures[FILE_GONE];
     if (stats_failure_count(&run.stats) == run.stats.failures[FILE_GONE])
         stats_forget_failures(&run.stats);
@@ -113,4 +114,19 @@ bool repairs_make(Sorter *repairs, const LoadRequest *request, Repaired *repaire
     while (ok && next.data)
         ok = repair_alike(repairs, &next, request, repaired, error);
     return ok;
+}
+
+Params repair_source_params(const Params *params, const char *path) {
+    Params source = {0};
+    for (ParameterId id = 0; id < PARAM_COUNT; id++)
+        source.values[id] = parameter_is_recorded(id) ? NULL : params->values[id];
+    if (path) {
+        source.values[PARAM_DATA_PATH] = path;
+        source.values[PARAM_BUCKET] = source.values[PARAM_FILE_PREFIX] = NULL;
+    }
+    return source;
+}
+
+char *repair_whole_bucket(const char *bucket) {
+    return *bucket ? string_printf("s3://%s/", bucket) : string_copy("/");
 }

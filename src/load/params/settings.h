@@ -13,7 +13,8 @@ typedef struct Settings {
     const Params *params; /* borrowed */
     char *text;           /* those that say how objects become rows, as JSON */
     Schema schema, column_types;
-    bool keeps_types; /* `schema` only gives the order of columns that the table has */
+    bool keeps_types;     /* `schema` only gives the order of columns that the table has */
+    bool reads_otherwise; /* than the run did whose stored settings these are */
     bool hive_partitioning, lineage;
     Disposition disposition;
     Schema merge_keys; /* names alone */

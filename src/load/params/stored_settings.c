@@ -18,6 +18,12 @@ static bool recall_merge_keys(const LoadRun *run, const char *run_id, Params *pa
     return ok;
 }
 
+/* The others bear on the table, which a later reading finds as they left it. */
+static bool changes_reading(ParameterId id) {
+    return parameter_is_recorded(id) && id != PARAM_SCHEMA && id != PARAM_COLUMN_TYPES &&
+           id != PARAM_SCHEMA_EVOLUTION && id != PARAM_MAX_BAD_RECORDS;
+}
+
 bool stored_settings_apply(LoadRun *run, const char *run_id, const char *stored, const Params *given, Params *params,
                            Error *error) {
     settings_free(&run->settings);
@@ -26,13 +32,18 @@ bool stored_settings_apply(LoadRun *run, const char *run_id, const char *stored,
     if (*stored && !params_set_from_json(params, stored, error))
         return false;
     params->values[PARAM_COLUMN_TYPES] = NULL;
-    for (ParameterId id = 0; id < PARAM_COUNT; id++)
-        if (given->values[id] || given->is_named[id])
-            params->values[id] = arena_string(&params->arena, given->values[id]);
+    bool reads_otherwise = false;
+    for (ParameterId id = 0; id < PARAM_COUNT; id++) {
+        if (!given->values[id] && !given->is_named[id])
+            continue;
+        reads_otherwise |= changes_reading(id);
+        params->values[id] = arena_string(&params->arena, given->values[id]);
+    }
     params->values[PARAM_ON_BAD_FILE] = params->values[PARAM_DELETE_SOURCE_FILES] =
         params->values[PARAM_REMOVE_DELETED] = NULL;
     if (!recall_merge_keys(run, run_id, params, error) || !settings_init(&run->settings, params, error))
         return false;
     run->settings.keeps_types = !given->values[PARAM_SCHEMA];
+    run->settings.reads_otherwise = reads_otherwise;
     return true;
 }

@@ -56,8 +56,13 @@ static bool survives(const Evolution *evolution, size_t index, const Field *to, 
         return true;
     if (!destination->driver->can_convert(destination, &evolution->run->session.table, stored, to, result, error))
         return false;
-    return !*result || !spelling_is_at_stake(stored, to) ||
-           spelling_prepare(evolution->run, stored->name, result, error);
+    if (!spelling_is_at_stake(stored, to))
+        return true;
+    if (*result)
+        return spelling_prepare(evolution->run, stored->name, result, error);
+    log_printf(evolution->run->request->log, LOG_WARNING, "Column %s of %s cannot become text in this warehouse.",
+               stored->name, evolution->run->session.table.id);
+    return true;
 }
 
 /* Gives a column the type that the user declares. */

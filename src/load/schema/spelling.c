@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "load/plan/presence.h"
+#include "load/schema/reload_check.h"
 
 bool spelling_is_at_stake(const Field *from, const Field *to) {
     return type_in(to->type, TYPES_TEXT) && !type_in(from->type, TYPES_TEXT | TYPE_BIT(TYPE_BYTES)) &&
@@ -31,6 +32,22 @@ static bool refuse(const LoadRun *run, const char *column, const char *cause) {
     return true;
 }
 
+static bool check_rows(const LoadRun *run, const FileSelection *files, bool *is_possible, Error *error) {
+    if (run->settings.reads_otherwise)
+        return refuse(run, files->column, "loading them again would lose the rows of a replay under other settings");
+    char *different;
+    if (!reload_check(run, files, &different, error))
+        return false;
+    *is_possible = !different;
+    if (different) {
+        char *cause = string_printf("loading %s again would undo a change to its rows", different);
+        refuse(run, files->column, cause);
+        free(cause);
+        free(different);
+    }
+    return true;
+}
+
 static bool check_objects(const LoadRun *run, const FileSelection *files, ValueCounts counts, bool *is_possible,
                           Error *error) {
     if (!run->session.table.shape.has_lineage)
@@ -40,9 +57,9 @@ static bool check_objects(const LoadRun *run, const FileSelection *files, ValueC
     uint64_t present;
     if (!count_present(&run->session, &(PresenceQuery){files, is_on_its_way_out, run, true}, &present, error))
         return error->class == ERROR_USAGE && refuse(run, files->column, "some came from another bucket");
-    *is_possible = present >= counts.files;
-    return *is_possible ||
-           refuse(run, files->column, "some came from objects that have since been deleted, rewritten or archived");
+    if (present < counts.files)
+        return refuse(run, files->column, "some came from objects that have since been deleted, rewritten or archived");
+    return check_rows(run, files, is_possible, error);
 }
 
 /* The mark needs no commit: the one that changes the column fails if another comes between. */
