@@ -49,7 +49,7 @@ class Settings:
         return fnmatch.fnmatchcase(key, self.pattern)
 
     def may_refuse(self, content):
-        replaces = self.truncates or self.write_disposition == "REPLACE_FILE"
+        replaces = self.truncates or self.write_disposition == "REPLACE_FILE" or self.remove_deleted
         if replaces and not content.rows and not self.allow_empty:
             return True
         return content.is_corrupt or (content.bad_records > 0 and self.max_bad_records < AMPLE)

@@ -78,9 +78,15 @@ class Model:
     def is_new(self, upload, settings=None):
         return not self.holder(upload, bool(settings) and settings.write_disposition == "REPLACE_FILE")
 
+    def would_erase_only_copy(self, settings, upload):
+        earlier = (row.entry for row in self.rows if row.entry.upload.key == upload.key)
+        return settings.write_disposition == "REPLACE_FILE" and any(
+            e.load.settings.delete_source_files for e in earlier
+        )
+
     def may_refuse(self, settings, upload):
         is_question = settings.write_disposition == "APPEND_NEW" and self.latest(upload.key)
-        return bool(is_question) or settings.may_refuse(upload.content)
+        return bool(is_question) or self.would_erase_only_copy(settings, upload) or settings.may_refuse(upload.content)
 
     def due(self, load, uploads):
         """Those that a run has yet to load, or failed to."""
@@ -106,6 +112,7 @@ class Model:
             was_deleted = latest.load.settings.delete_source_files
             assert was_deleted or not latest.upload.content.rows, f"{upload.key} was rewritten, and appended unasked"
         if settings.write_disposition == "REPLACE_FILE":
+            assert not self.would_erase_only_copy(settings, upload), f"the only copy of {upload.key} was replaced"
             has_rows = any(row.entry.upload.key == upload.key for row in self.rows)
             assert upload.content.rows or settings.allow_empty or not has_rows, f"{upload.key} was emptied unasked"
             self.erase(lambda earlier: earlier.upload.key == upload.key)

@@ -1,6 +1,7 @@
 """Whatever erases rows, deletes objects or respells values needs evidence."""
 
 import gzip
+import itertools
 import threading
 
 import psycopg
@@ -238,6 +239,10 @@ def test_a_later_run_loads_the_objects_again_that_this_one_could_not(dray, s3):
     dray.load("s3://acme/*")
     s3.put("acme", "b.csv", numbers("x"))
     s3.hook = lambda request: refusal(403, "AccessDenied") if request.key == "a.csv" else None
+    assert_says(dray.load("s3://acme/*", code=1, schema_evolution="ANY"), "until that object can be read again")
+    assert dray.schema() == [("n", "FLOAT64")]
+    reads = itertools.count()  # the first is the check before the change
+    s3.hook = lambda request: refusal(403, "AccessDenied") if request.key == "a.csv" and next(reads) else None
     assert_says(dray.load("s3://acme/*", code=1, schema_evolution="ANY"), "could not be read again")
     s3.hook = lambda request: None
     dray.load("s3://acme/*")
@@ -248,6 +253,93 @@ def test_a_replay_that_makes_a_column_text_keeps_the_spelling_too(dray, load_fil
     load_files(numbers("1.10", "x"), schema="n:FLOAT64", max_bad_records=1)
     dray.run("rejects", "d.t", "--replay", "--column_types=n:STRING")
     assert dray.rows() == [("1.10",), ("x",)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM d.t WHERE id = 2",
+        "UPDATE d.t SET secret = NULL",
+        "UPDATE d.t SET n = 7 WHERE id = 1",
+        "ALTER TABLE d.t DROP COLUMN secret CASCADE",
+        "ALTER TABLE d.t ADD COLUMN note VARCHAR DEFAULT 'mine'",
+    ],
+)
+@pytest.mark.parametrize("warehouse", ["duckdb", "postgresql"], indirect=True)
+def test_a_column_stays_a_number_if_loading_again_would_undo_a_change(dray, warehouse, load_files, change):
+    load_files({"a.csv": "id,n,secret\n1,1.10,x\n2,2.20,y\n"})
+    dray.query(change)
+    before = dray.rows()
+    run = load_files({"b.csv": "id,n\n3,x\n"}, code=1, schema_evolution="ANY")
+    assert_says(run, "cannot become text", "a.csv again would undo a change")
+    assert dray.rows() == before
+
+
+@pytest.mark.parametrize(("setting", "value"), [("--null_marker=-", "-"), ("--date_format=DD/MM/YYYY", "01/02/2024")])
+def test_a_column_stays_a_number_if_loading_again_would_undo_a_replay(dray, load_files, setting, value):
+    load_files({"a.csv": "n,day\n1.10,2024-01-01\n"})
+    load_files({"b.csv": f"n,day\n2.20,2024-01-01\n3.30,{value}\n"}, max_bad_records=1)
+    refused = dray.run("rejects", "d.t", "--replay", setting, "--column_types=n:STRING", code=1)
+    assert_says(refused, "a replay under other settings")
+    dray.run("rejects", "d.t", "--replay", setting)
+    before = dray.rows()
+    assert_says(load_files({"c.csv": "n\nx\n"}, code=1, schema_evolution="ANY"), "b.csv again would undo a change")
+    assert (len(before), dray.rows()) == (3, before)
+
+
+def test_a_column_stays_a_number_if_an_object_no_longer_fits_the_table(dray, load_files):
+    load_files({"a.csv": "id,n\n1,1.10\n"})
+    load_files({"b.csv": "2,2.20\n"})
+    load_files({"c.csv": "id,n,more\n3,3.30,x\n"})
+    assert_says(load_files({"d.csv": "id,n\n4,x\n"}, code=1, schema_evolution="ANY"), "cannot become text", "b.csv")
+    assert dray.schema()[1] == ("n", "FLOAT64")
+
+
+@pytest.mark.parametrize("warehouse", ["duckdb", "postgresql"], indirect=True)
+def test_values_of_every_type_count_as_unchanged_when_a_column_becomes_text(dray, warehouse, load_files):
+    record = (
+        '{"id": %d, "n": 1.10, "yes": true, "day": "2024-01-02", "at": "2024-01-02T03:04:05.5+02:00", "empty": "",'
+        ' "local": "2024-01-02 03:04:05", "time": "03:04:05", "big": 123456789012345678901.50, "tiny": 1e-300,'
+        ' "list": [1.50, 2], "record": {"b": "x", "a": [{"c": 1.0}]}, "any": [{"z": 1, "a": 2}, "x"], "none": null}\n'
+    )
+    merge = {"write_disposition": "MERGE", "merge_keys": "id"}
+    load_files({"a.json": record % 1 + record % 2, "b.json": record % 2}, **merge)
+    load_files({"c.json": '{"id": 3, "n": "x"}'}, schema_evolution="ANY", **merge)
+    assert sorted(row[:2] for row in dray.rows()) == [("1", "1.10"), ("2", "1.10"), ("3", "x")]
+
+
+@pytest.mark.parametrize("warehouse", ["duckdb", "postgresql"], indirect=True)
+def test_replace_file_does_not_erase_the_only_copy_of_a_deleted_object(dray, warehouse, bucket):
+    params = REPLACE | {"delete_source_files": True}
+    bucket.put("a.csv", numbers(1, 2))
+    dray.load(bucket.url(), **params)
+    bucket.put("a.csv", numbers(3))
+    bucket.put("b.csv", numbers(4))
+    assert_says(dray.load(bucket.url(), code=1, **params), "would erase the only copy", "undo --force")
+    assert (loaded_numbers(dray), bucket.keys()) == ([1, 2, 4], ["a.csv"])
+    dray.run("undo", "--force", bucket.url("a.csv"), "d.t")
+    dray.load(bucket.url(), **params)
+    assert loaded_numbers(dray) == [3, 4]
+
+
+@pytest.mark.parametrize("way_on", [{"allow_empty": True}, {}])
+def test_an_empty_object_under_a_new_key_holds_removals(dray, load_files, tmp_path, way_on):
+    load_files({"a.csv": numbers(1), "kept.csv": numbers(2)}, **MIRROR)
+    (tmp_path / "a.csv").unlink()
+    assert_says(load_files({"a2.csv": ""}, code=1, dry_run=True, **MIRROR), "a2.csv gives no rows")
+    for _ in range(2):
+        assert_says(load_files({}, code=1, **MIRROR), "a2.csv gives no rows", "--allow_empty")
+    assert loaded_numbers(dray) == [1, 2]
+    load_files({} if way_on else {"a3.csv": numbers(3)}, **MIRROR, **way_on)
+    assert loaded_numbers(dray) == ([2] if way_on else [2, 3])
+
+
+def test_an_object_whose_first_row_names_no_column_of_the_table_is_not_deleted(dray, bucket):
+    bucket.put("a.csv", "code,v\n1,a\n")
+    dray.load(bucket.url(), delete_source_files=True)
+    bucket.put("b.csv", "A17,foo\n2,b\n3,c\n")
+    assert_says(dray.load(bucket.url(), code=1, delete_source_files=True), "may be a header or data")
+    assert (bucket.keys(), dray.count()) == (["b.csv"], 1)
 
 
 def test_an_undo_needs_force_when_the_store_cannot_say_what_it_holds(dray, s3):

@@ -173,7 +173,8 @@ static bool detect_header(const Sample *sample, size_t row, bool *has_header, Er
         return true;
     if (schema_is_unnamed(job->target->schema))
         return true;
-    bool is_in_doubt = job->options->needs_sure_header && row + 1 == sample->count && sample->input->window.ended;
+    bool is_alone = row + 1 == sample->count && sample->input->window.ended;
+    bool is_in_doubt = job->options->needs_sure_header && (is_alone || job->target->schema->count);
     *has_header = !is_in_doubt && (kind == ROW_TEXT_OVER_TYPED || !job->target->schema->count);
     if (*has_header)
         return true;

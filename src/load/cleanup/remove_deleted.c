@@ -139,3 +139,19 @@ bool removals_finish(Removals *removals, LoadRun *run, Error *error) {
     }
     return true;
 }
+
+bool removals_need_rows(const Removals *removals, const LoadRun *run) {
+    return removals->rows && removals->source_has_rows && !run->stats.committed.rows && !run->settings.allow_empty;
+}
+
+void removals_refuse_empty(const LoadRun *run, Group *group) {
+    for (size_t i = 0; i < group->count; i++) {
+        Member *member = &group->members[i];
+        if (member->is_excluded)
+            continue;
+        char *reason = string_printf("%s%s gives no rows, and may be meant to replace deleted objects that had some.",
+                                     run->source.selector.root, group->objects[i].key);
+        member_refuse_as_empty(member, reason);
+        free(reason);
+    }
+}

@@ -3,6 +3,7 @@
 
 #include "load/commit/commit.h"
 #include "load/plan/ledger_diff.h"
+#include "load/read/group.h"
 #include "load/run.h"
 
 /* The objects that a plan has found to be gone. Zeroed is none. */
@@ -21,6 +22,11 @@ void removals_free(Removals *removals);
 
 /* Whether they may all be part of the run's last commit, which has no failures and brings this many rows. */
 bool removals_fit_commit(const Removals *removals, const LoadRun *run, uint64_t rows);
+
+/* Whether the run's last group would let rows go for nothing, if it brought none. Its objects are then set aside, which
+ * holds the removals: an upload that broke off looks just like an export of nothing. */
+bool removals_need_rows(const Removals *removals, const LoadRun *run);
+void removals_refuse_empty(const LoadRun *run, Group *group);
 
 /* The change that removes the next of them: all, unless they are more than a commit can. It borrows until the next
  * call. */

@@ -73,15 +73,20 @@ static void count_group(Validation *validation) {
     stats_group_failures(&run->stats, &validation->group);
 }
 
-static bool is_empty_truncation(const Validation *validation) {
+/* As a load would, in the last group. */
+static bool refuse_empty(Validation *validation, const Removals *removals, Error *error) {
     const LoadRun *run = validation->run;
+    Group *group = &validation->group;
     uint64_t rows = run->stats.committed.rows;
-    for (size_t i = 0; i < validation->group.count; i++)
-        rows += validation->group.members[i].observations.rows;
-    return !rows && truncation_needs_rows(run) && !group_has_failures(&validation->group);
+    for (size_t i = 0; i < group->count; i++)
+        rows += group->members[i].is_excluded ? 0 : group->members[i].observations.rows;
+    if (!rows && removals_need_rows(removals, run))
+        removals_refuse_empty(run, group);
+    return rows || !truncation_needs_rows(run) || group_has_failures(group) ||
+           truncation_refuse_empty(run, group, error);
 }
 
-static bool validate_group(Validation *validation, bool is_last, Error *error) {
+static bool validate_group(Validation *validation, const Plan *plan, Error *error) {
     Progress *progress = validation->run->request->progress;
     uint64_t files_before = progress->files, bytes_before = progress->bytes;
     for (GroupOutcome group_outcome = GROUP_TAINTED; group_outcome != GROUP_CLEAN;) {
@@ -96,8 +101,7 @@ static bool validate_group(Validation *validation, bool is_last, Error *error) {
             return false;
     }
     evolution_assign(&validation->settled, &validation->evolution);
-    if (is_last && is_empty_truncation(validation) &&
-        !truncation_refuse_empty(validation->run, &validation->group, error))
+    if (plan_is_exhausted(plan) && !refuse_empty(validation, &plan->removals, error))
         return false;
     count_group(validation);
     return true;
@@ -178,8 +182,7 @@ static bool validate_plan(DryRun *dry_run, LoadRun *run, Plan *plan, LoadReport 
     take_shape_over(dry_run, run);
     bool ok = evolution_start(&validation.settled, run, plan_can_reload_all(plan, run), error);
     while (ok && !plan_is_exhausted(plan)) {
-        ok = plan_next_group(plan, run, &validation.group, error) &&
-             validate_group(&validation, plan_is_exhausted(plan), error);
+        ok = plan_next_group(plan, run, &validation.group, error) && validate_group(&validation, plan, error);
         group_free(&validation.group);
     }
     Tally *tally = &run->stats.committed;

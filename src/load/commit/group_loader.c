@@ -21,8 +21,8 @@ typedef struct GroupLoader {
     bool has_made_table;                 /* ahead of its rows, from objects that may yet fail */
     bool goes_one_by_one;                /* the table has refused rows, and it is not yet known whose */
 
-    bool holds_removals;         /* they were made ahead of rows, and then had to wait after all */
-    bool has_checked_truncation; /* which brings no rows */
+    bool holds_removals; /* they were made ahead of rows, and then had to wait after all */
+    bool has_checked_truncation, has_checked_removals; /* which brings no rows */
 
     /* Of the latest attempt. */
     bool has_removed;
@@ -145,6 +145,12 @@ static bool check_erasures(GroupLoader *loader, Error *error) {
         loader->holds_removals = true;
         loader->group_outcome = GROUP_AGAIN;
     }
+    if (!rows && !loader->has_checked_removals && plan_is_exhausted(loader->plan) &&
+        removals_need_rows(&loader->plan->removals, run)) {
+        loader->has_checked_removals = true;
+        loader->group_outcome = GROUP_AGAIN;
+        removals_refuse_empty(run, &loader->group);
+    }
     if (rows || loader->has_checked_truncation || !truncation_needs_rows(run))
         return true;
     commit_abandon(&run->session);
@@ -153,7 +159,7 @@ static bool check_erasures(GroupLoader *loader, Error *error) {
     return truncation_refuse_empty(run, &loader->group, error);
 }
 
-/* Leaves the transaction open, and ready to publish if the judgement is clean. */
+/* Leaves the transaction open, and ready to publish if the outcome is clean. */
 static bool attempt(GroupLoader *loader, Error *error) {
     LoadRun *run = loader->run;
     Progress *progress = run->request->progress;

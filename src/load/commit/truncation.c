@@ -13,7 +13,6 @@ bool truncation_needs_rows(const LoadRun *run) {
     return run->settings.disposition == WRITE_TRUNCATE && run->session.table.has_rows && !run->settings.allow_empty;
 }
 
-/* They count as refused, so that each run tries them again: beside an object with rows they are no obstacle. */
 bool truncation_refuse_empty(const LoadRun *run, Group *group, Error *error) {
     bool is_partition = run->session.address.names_partition;
     int64_t rows;
@@ -26,8 +25,7 @@ bool truncation_refuse_empty(const LoadRun *run, Group *group, Error *error) {
             string_printf("%s%s gives no rows, nor does any other match, so WRITE_TRUNCATE would empty %s%s.",
                           run->source.selector.root, group->objects[i].key, is_partition ? "a partition of " : "",
                           run->session.table.id);
-        member_fail(member, FILE_SET_ASIDE, reason, "Upload it again. If it is meant to be empty, give --allow_empty.");
-        member->is_excluded = member->is_refused = true;
+        member_refuse_as_empty(member, reason);
         free(reason);
     }
     return true;

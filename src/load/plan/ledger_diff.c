@@ -103,7 +103,9 @@ static void take_loaded(LedgerDiff *diff, Standing *standing, const FileEntry *e
     bool is_latest = !standing->loaded.id;
     int64_t merge_time = entry->merge_time ? entry->merge_time : entry->modified;
     standing->merge_time = is_latest ? merge_time : MAX(standing->merge_time, merge_time);
-    standing->rows += entry->state == FILE_LOADED ? entry->rows - entry->merged_rows : 0;
+    uint64_t rows = entry->state == FILE_LOADED ? entry->rows - entry->merged_rows : 0;
+    standing->rows += rows;
+    standing->has_only_copy |= rows && *entry->source_state;
     if (!is_latest && (entry->merged_rows || standing_is_loaded(standing)))
         return;
     note_lookalike(diff, standing, entry);
@@ -123,7 +125,7 @@ static bool take_entries(LedgerDiff *diff, Standing *standing, Error *error) {
             take_loaded(diff, standing, &entry);
         else if (is_latest)
             standing->note = unpack_entry(keep(&diff->note, diff->next_entry), &is_in_table);
-        if (is_latest && entry.state == FILE_SKIPPED && *entry.digest)
+        if (is_latest && entry.state == FILE_SKIPPED)
             note_lookalike(diff, standing, &entry);
         if (is_latest && !standing->is_listed)
             standing->object = entry_object(is_loaded ? &standing->loaded : &standing->note);

@@ -15,6 +15,7 @@ typedef struct Standing {
     bool is_in_table;    /* whether that went into this very table */
     FileEntry note;      /* the latest entry of all, if it was not loaded */
     uint64_t rows;       /* that all its versions have in their tables */
+    bool has_only_copy;  /* some of those are of a version that dray has deleted, or may have */
     int64_t merge_time;  /* the latest by which any loaded version ranks */
 } Standing;
 

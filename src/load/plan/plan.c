@@ -102,6 +102,10 @@ static bool gave_records(const FileEntry *entry) {
     return entry->rows || entry->bad_records || entry->is_adopted;
 }
 
+static bool would_erase_only_copy(const LoadRun *run, const Standing *standing) {
+    return run->settings.disposition == REPLACE_FILE && standing->has_only_copy;
+}
+
 static Refusal find_refusal(const LoadRun *run, const Standing *standing) {
     const char *root = run->source.selector.root, *key = standing->object.key;
     const Checksums *checksums = &standing->checksums;
@@ -110,6 +114,13 @@ static Refusal find_refusal(const LoadRun *run, const Standing *standing) {
                          "Restore it (aws s3api restore-object), and a later run loads it."};
     if (checksums->failure != ERROR_NONE)
         return (Refusal){state_after_failure(checksums->failure), string_copy(checksums->message), checksums->remedy};
+    if (would_erase_only_copy(run, standing))
+        return (Refusal){
+            FILE_SET_ASIDE,
+            string_printf("%s%s has the key of an object that dray deleted after loading, and REPLACE_FILE "
+                          "would erase the only copy of that one's rows.",
+                          root, key),
+            "To keep both, upload it under another key. To erase those rows, run dray undo --force with its URI."};
     if (run->settings.disposition == APPEND_NEW && standing_is_rewritten(standing) && gave_records(&standing->loaded))
         return (Refusal){
             FILE_SET_ASIDE,
@@ -153,6 +164,7 @@ static bool add_pending(Planner *planner, const Standing *standing, const FileEn
     pack_number(record, repaired->bad_records);
     pack_number(record, repaired->overrides_rows);
     pack_number(record, repaired->source_state && *repaired->source_state);
+    pack_number(record, would_erase_only_copy(run, standing));
     pack_number(record, refusal.state);
     pack_string(record, refusal.reason);
     pack_string(record, refusal.remedy);
@@ -299,6 +311,7 @@ static void add_member(Group *group, Text record) {
     member->repairs.bad_records = unpack_number(&record);
     member->repairs.overrides_rows = unpack_number(&record);
     member->repairs.is_delete_pending = unpack_number(&record);
+    member->is_refused = unpack_number(&record);
     FileState state = (FileState)unpack_number(&record);
     const char *reason = unpack_string(&record), *remedy = unpack_string(&record);
     if (state != FILE_LOADED) {

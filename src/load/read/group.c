@@ -60,6 +60,11 @@ void member_fail(Member *member, FileState state, const char *reason, const char
     member->remedy = remedy_copy;
 }
 
+void member_refuse_as_empty(Member *member, const char *reason) {
+    member_fail(member, FILE_SET_ASIDE, reason, "Upload it again. If it is meant to be empty, give --allow_empty.");
+    member->is_excluded = member->is_refused = true;
+}
+
 bool member_learn_styles(Member *member, size_t width) {
     const ValueStyleList *shown = &member->observations.styles;
     size_t known = member->known_styles.count;

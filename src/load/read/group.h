@@ -24,7 +24,7 @@ typedef struct Member {
     char *reason, *remedy;
     Fingerprint fingerprint; /* under which it was set aside; empty for that of the commit */
     bool is_excluded;        /* its failure is final, and no later attempt reads it */
-    bool is_refused;         /* by the table's constraints, which other rows may come to satisfy */
+    bool is_refused;         /* for what the table holds, which may change: so every run tries it again */
     bool shaped_schema;
     ValueStyleList known_styles;
     KeptBytes kept_bytes; /* only where a pass keeps them */
@@ -61,6 +61,9 @@ bool member_needs_entry(const Member *member);
 FileState state_after_failure(ErrorClass failure);
 
 void member_fail(Member *member, FileState state, const char *reason, const char *remedy);
+
+/* Sets it aside so that each run tries it again: beside an object with rows it is no obstacle. */
+void member_refuse_as_empty(Member *member, const char *reason);
 
 /* If the member's object must be read again, keeps what it has shown of the first `width` columns. Returns whether that
  * is news. */
