@@ -119,6 +119,12 @@ typedef struct NewEtag {
     const char *etag, *digest;
 } NewEtag;
 
+/* The key under which a local file is now listed, and the path by which its source names it. */
+typedef struct NewKey {
+    int64_t file_id;
+    const char *key, *store;
+} NewKey;
+
 /* A Buffer that is filled here gets strings, each with a NUL after it. */
 typedef struct LedgerOperations {
     /* Gives the live entries, in no particular order. */
@@ -189,9 +195,10 @@ typedef struct LedgerOperations {
     /* To the present format. It may be cut off at any point, or run twice at once. */
     bool (*migrate)(Destination *destination, Error *error);
 
-    /* Of some thousands of ids, or some hundreds of ETags, at most: see ledger_batch.h. */
+    /* Of some thousands of ids, or some hundreds of ETags or keys, at most: see ledger_batch.h. */
     bool (*mark_files)(Destination *destination, const FileSelection *files, Mark mark, Error *error);
     bool (*set_etags)(Destination *destination, const NewEtag *etags, size_t count, Error *error);
+    bool (*set_keys)(Destination *destination, const NewKey *keys, size_t count, Error *error);
 
     /* For the objects of the scope's bucket in its tables. */
     bool (*move_store)(Destination *destination, const LedgerScope *scope, const char *from, const char *to,

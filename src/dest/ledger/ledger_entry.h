@@ -62,7 +62,7 @@ typedef struct FileEntry {
     const char *source_state;
     const char *read_as; /* what was detected, in words */
     const char *digest;  /* of its bytes */
-    const char *store;   /* its Store.address */
+    const char *store;   /* its Store.address; for a local file, the path through a link that named it */
 } FileEntry;
 
 /* One row of _dray.rejects. `column` may be NULL. */

@@ -115,8 +115,8 @@ static char *select_earlier(const Commit *commit, TableName entries, const char 
     Buffer sql = {0};
     sql_append(&sql,
                "SELECT o.file_id, o.table_id FROM _dray.files o JOIN %T n ON n.bucket = o.bucket AND n.key = o.key"
-               " WHERE (o.store IS NULL OR o.store = n.store) AND n.load_id = %L AND n.state IN %S AND o.load_id <> %L "
-               "AND o.state IN %S"
+               " WHERE (o.bucket = '' OR o.store IS NULL OR o.store = n.store)"
+               " AND n.load_id = %L AND n.state IN %S AND o.load_id <> %L AND o.state IN %S"
                " AND (o.table_id = %L OR o.name_template = %L)",
                entries, commit->load_id, new_states, commit->load_id, states, commit->before->id,
                commit->name_template ? commit->name_template : "");

@@ -37,7 +37,7 @@ static void append_versions(const FileSelection *files, Buffer *sql) {
                               " AND n.key = o.key WHERE n.file_id IN (");
     append_ids(files, sql);
     sql_append(sql,
-               ") AND o.state IN ('loaded', 'dropped') AND (o.store IS NULL OR o.store = n.store)"
+               ") AND o.state IN ('loaded', 'dropped') AND (o.bucket = '' OR o.store IS NULL OR o.store = n.store)"
                " AND o.source_state IS NULL AND (o.table_id = %L OR o.name_template = %L)",
                files->table_id, template_of(files));
 }

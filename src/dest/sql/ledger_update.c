@@ -42,6 +42,23 @@ bool ledger_set_etags(Destination *destination, const NewEtag *etags, size_t cou
     return ok;
 }
 
+bool ledger_set_keys(Destination *destination, const NewKey *keys, size_t count, Error *error) {
+    Buffer ids = {0}, key_cases = {0}, store_cases = {0};
+    for (size_t i = 0; i < count; i++) {
+        sql_append(&ids, i ? ",%I" : "%I", keys[i].file_id);
+        sql_append(&key_cases, " WHEN %I THEN %L", keys[i].file_id, keys[i].key);
+        sql_append(&store_cases, " WHEN %I THEN %L", keys[i].file_id, keys[i].store);
+    }
+    bool ok = sql_run(destination, error,
+                      "UPDATE _dray.files SET key = CASE file_id%S END, store = CASE file_id%S END"
+                      " WHERE file_id IN (%S)",
+                      buffer_string(&key_cases), buffer_string(&store_cases), buffer_string(&ids));
+    buffer_free(&ids);
+    buffer_free(&key_cases);
+    buffer_free(&store_cases);
+    return ok;
+}
+
 bool ledger_move_store(Destination *destination, const LedgerScope *scope, const char *from, const char *to,
                        Error *error) {
     Buffer tables = {0};

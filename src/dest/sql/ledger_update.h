@@ -6,6 +6,7 @@
 /* These are the LedgerOperations of like names. */
 MUST_CHECK bool ledger_mark_files(Destination *destination, const FileSelection *files, Mark mark, Error *error);
 MUST_CHECK bool ledger_set_etags(Destination *destination, const NewEtag *etags, size_t count, Error *error);
+MUST_CHECK bool ledger_set_keys(Destination *destination, const NewKey *keys, size_t count, Error *error);
 MUST_CHECK bool ledger_move_store(Destination *destination, const LedgerScope *scope, const char *from, const char *to,
                                   Error *error);
 MUST_CHECK bool ledger_rename_template(Destination *destination, const char *from, const char *to, Error *error);

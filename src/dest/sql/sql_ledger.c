@@ -33,6 +33,7 @@ const LedgerOperations SQL_LEDGER = {
     .migrate = ledger_migrate,
     .mark_files = ledger_mark_files,
     .set_etags = ledger_set_etags,
+    .set_keys = ledger_set_keys,
     .move_store = ledger_move_store,
     .rename_template = ledger_rename_template,
     .forget_failures = ledger_forget_failures,

@@ -20,7 +20,7 @@ static bool is_in_connection(const Entries *entries, const Member *member) {
            session_connection(&entries->run->session, member->connection) == entries->transaction->destination;
 }
 
-static FileEntry entry_of(const Entries *entries, size_t index) {
+static FileEntry entry_of(const Entries *entries, size_t index, Arena *arena) {
     const Object *object = &entries->group->objects[index];
     const Member *member = &entries->group->members[index];
     FileEntry entry = {
@@ -35,6 +35,8 @@ static FileEntry entry_of(const Entries *entries, size_t index) {
         .reason = member->reason,
         .remedy = member->remedy,
     };
+    if (selector_is_linked(&entries->run->source.selector))
+        entry.store = selector_named_path(&entries->run->source.selector, object->key, arena);
     if (member->state == FILE_LOADED) {
         entry.overrides_rows = member->repairs.overrides_rows;
         entry.read_as = member->observations.detected;
@@ -58,8 +60,10 @@ static bool next_files(void *context, Batch *batch, Error *error) {
         const Member *member = &entries->group->members[entries->next];
         if (member_needs_entry(member) && is_in_connection(entries, member) &&
             (member->is_excluded || !entries->failures_only)) {
-            FileEntry entry = entry_of(entries, entries->next);
+            Arena arena = {0};
+            FileEntry entry = entry_of(entries, entries->next, &arena);
             ledger_append_file(batch, &entries->transaction->commit, &entry);
+            arena_free(&arena);
         }
     }
     return true;

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/pack.h"
+#include "load/plan/local_keys.h"
 
 typedef struct LedgerDiff {
     Sorter *objects, *entries, *checksums;
@@ -212,8 +213,7 @@ bool ledger_diff(SourceListing *listing, const Selector *selector, Destination *
                  const StandingSink *sink, Error *error) {
     LedgerDiff diff = {
         .objects = listing->objects, .entries = sorter_new(SORTER_MEMORY), .checksums = listing->checksums};
-    bool ok =
-        !destination || ledger_of(destination)->scan_files(destination, scope, &(EntrySink){spool_entry, &diff}, error);
+    bool ok = !destination || local_keys_scan(destination, scope, selector, &(EntrySink){spool_entry, &diff}, error);
     if (ok && listing->store && !listing->checksums)
         ok = read_lookalikes(&diff, listing, error);
     ok = ok && visit_all(&diff, selector, sink, error);

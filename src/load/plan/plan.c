@@ -5,6 +5,7 @@
 #include "data/name.h"
 #include "dest/ledger/ledger_batch.h"
 #include "load/plan/ledger_diff.h"
+#include "load/plan/local_keys.h"
 #include "load/plan/predecessors.h"
 
 bool plan_check_columns(const TableState *table, bool wants_lineage, Error *error) {
@@ -257,6 +258,9 @@ static bool fill_plan(Plan *plan, LoadRun *run, bool (*visit)(void *planner, con
                       Error *error) {
     if (!check_partitioning(run, error))
         return false;
+    LedgerScope scope = session_scope(&run->session);
+    if (run->session.may_write && !local_keys_update(run->session.destination, &scope, &run->source.selector, error))
+        return false;
     plan->pending = sorter_new(SORTER_MEMORY);
     Planner planner = {plan,
                        run,
@@ -265,7 +269,6 @@ static bool fill_plan(Plan *plan, LoadRun *run, bool (*visit)(void *planner, con
                        {run->session.destination, .mark = {MARK_STORE, .store = run->source.store->address}},
                        {.destination = run->session.destination},
                        {0}};
-    LedgerScope scope = session_scope(&run->session);
     bool ok = ledger_diff(&run->source.listing, &run->source.selector, run->session.destination, &scope,
                           &(StandingSink){visit, &planner}, error);
     buffer_free(&planner.record);

@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
 #include <pcre2.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/path.h"
@@ -39,14 +40,41 @@ static bool set_bucket(Selector *selector, Text bucket, Error *error) {
     return true;
 }
 
+static const char *take_folder(Selector *selector, char *path) {
+    const char *folder = arena_printf(&selector->arena, "%s%s", path, text_ends_with(text_of(path), "/") ? "" : "/");
+    free(path);
+    return folder;
+}
+
+/* Makes a folder's path absolute and plain, and keeps its links. Only .. cannot be read without following them. */
+static const char *name_folder(Selector *selector, const char *path) {
+    char *current = *path == '/' ? NULL : get_current_dir_name();
+    const char *folder = current ? take_folder(selector, current) : "/";
+    char *rest = arena_string(&selector->arena, path);
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        if (*name && strcmp(name, ".") != 0)
+            folder = arena_printf(&selector->arena, "%s%s/", folder, name);
+        if (strcmp(name, "..") == 0)
+            folder = take_folder(selector, path_resolve(folder));
+    }
+    return folder;
+}
+
 /* The ledger needs one spelling of each path. A file that is a link keeps its own name. */
 static const char *resolve_local(Selector *selector, const char *pattern) {
     const char *slash = memrchr(pattern, '/', wildcard_lead(pattern).size);
-    char *folder = path_resolve(slash ? arena_text(&selector->arena, text_between(pattern, slash + 1)) : ".");
-    const char *resolved = arena_printf(&selector->arena, "%s%s%s", folder,
-                                        text_ends_with(text_of(folder), "/") ? "" : "/", slash ? slash + 1 : pattern);
-    free(folder);
-    return resolved;
+    const char *folder = slash ? arena_text(&selector->arena, text_between(pattern, slash + 1)) : ".";
+    selector->folder = take_folder(selector, path_resolve(folder));
+    selector->named_folder = name_folder(selector, folder);
+    return arena_printf(&selector->arena, "%s%s", selector->folder, slash ? slash + 1 : pattern);
+}
+
+bool selector_is_linked(const Selector *selector) {
+    return selector->folder && strcmp(selector->folder, selector->named_folder) != 0;
+}
+
+const char *selector_named_path(const Selector *selector, const char *key, Arena *arena) {
+    return arena_printf(arena, "%s%s", selector->named_folder, key + strlen(selector->folder));
 }
 
 static bool read_data_path(Selector *selector, const char *path, int64_t run_time, Error *error) {
@@ -162,6 +190,7 @@ static bool compile_regex(Selector *selector, const char *pattern, Error *error)
 
 bool selector_init(Selector *selector, const Params *params, int64_t run_time, Error *error) {
     *selector = (Selector){.store = {.scheme = "file", .bucket = ""}, .root = "", .start_date = INT64_MIN};
+    selector->removes_deleted = params_bool(params, PARAM_REMOVE_DELETED);
     const char *start_date = params->values[PARAM_START_DATE], *regex = params->values[PARAM_FILE_REGEX];
     if (start_date && !time_parse(text_of(start_date), &selector->start_date))
         return FAIL_PARAMETER(error, PARAM_START_DATE,

@@ -6,10 +6,13 @@
 #include "store/store.h"
 
 typedef struct Selector {
-    StoreOptions store;  /* borrows from the parameters; the caller adds `external_id`, `cancel` and `log` */
-    const char *root;    /* what goes before a key to make its URI */
-    const char *pattern; /* for keys, with runtime parameters expanded */
-    const char *prefix;  /* what every match begins with */
+    StoreOptions store;       /* borrows from the parameters; the caller adds `external_id`, `cancel` and `log` */
+    const char *root;         /* what goes before a key to make its URI */
+    const char *pattern;      /* for keys, with runtime parameters expanded */
+    const char *prefix;       /* what every match begins with */
+    const char *folder;       /* of local files: the one in which the prefix lies, without links; else NULL */
+    const char *named_folder; /* the same as the source names it, made absolute. Both end in a slash */
+    bool removes_deleted;
     size_t wildcards;
     bool is_prefix_only; /* from `bucket` and `file_prefix`, where * is text */
     int64_t start_date;
@@ -42,6 +45,12 @@ MUST_CHECK bool selector_span_all_times(Selector *selector, const Params *params
 
 /* Fails only when file_regex cannot tell. */
 MUST_CHECK bool selector_match(const Selector *selector, const Object *object, Selection *selection, Error *error);
+
+/* Whether the source names a local folder by way of a link. */
+bool selector_is_linked(const Selector *selector);
+
+/* The path by which such a source names one of its keys. It lives in the arena. */
+const char *selector_named_path(const Selector *selector, const char *key, Arena *arena);
 
 /* It borrows the selector. */
 FolderFilter selector_folders(const Selector *selector);
