@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/pack.h"
 #include "dest/ledger/ledger.h"
+#include "store/local/links.h"
 
 /* A commit has their ids in memory. */
 #define MAX_REMOVALS 1000000
@@ -16,10 +17,25 @@ static bool is_gone(const LoadRun *run, const Standing *standing) {
            (*loaded->store || !run->session.store_identity.has_others);
 }
 
+static bool fail_dangling(const char *link, Error *error) {
+    error_set(error, ERROR_NOT_FOUND, "The target of the link %s is missing, so the rows that came through it stay.",
+              link);
+    return ADVISE(error, "Bring the target back. Or, if those rows are meant to go, delete the link.");
+}
+
 bool removals_consider(Removals *removals, const LoadRun *run, const Standing *standing, Error *error) {
     const FileEntry *loaded = &standing->loaded;
     removals->source_has_rows |= standing_is_loaded(standing) && loaded->rows;
-    if (!run->settings.remove_deleted || run->request->announced || !is_gone(run, standing))
+    bool truncates = run->settings.disposition == WRITE_TRUNCATE && standing->is_in_table;
+    if (!(run->settings.remove_deleted || truncates) || run->request->announced || !is_gone(run, standing))
+        return true;
+    char *link = run->source.selector.folder ? find_dangling_link(loaded->key) : NULL;
+    if (link) {
+        free(removals->dangling_link);
+        removals->dangling_link = link;
+        return !truncates || fail_dangling(link, error);
+    }
+    if (!run->settings.remove_deleted)
         return true;
     if (!removals->ids)
         removals->ids = sorter_new(SORTER_MEMORY);
@@ -36,6 +52,7 @@ bool removals_consider(Removals *removals, const LoadRun *run, const Standing *s
 void removals_free(Removals *removals) {
     sorter_free(removals->ids);
     free(removals->next_ids);
+    free(removals->dangling_link);
     *removals = (Removals){0};
 }
 
@@ -99,6 +116,8 @@ static bool fail_empty(const Removals *removals, const LoadRun *run, Error *erro
 /* Sets *may_go if some are left, and nothing holds them back. */
 static bool check_rest(const Removals *removals, const LoadRun *run, bool *may_go, Error *error) {
     *may_go = false;
+    if (removals->dangling_link)
+        return fail_dangling(removals->dangling_link, error);
     if (removals->removed == removals->count)
         return true;
     if (stats_failure_count(&run->stats)) {

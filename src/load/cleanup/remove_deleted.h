@@ -14,6 +14,7 @@ typedef struct Removals {
     uint64_t rows;
     uint64_t winners;     /* objects that hold keys which they took from others */
     bool source_has_rows; /* an object that is still there has given some */
+    char *dangling_link;  /* behind which loaded files are out of reach, and not known to be deleted; or NULL */
 } Removals;
 
 /* Takes each standing of a plan. */
