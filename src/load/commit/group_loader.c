@@ -8,15 +8,18 @@
 #include "load/commit/truncation.h"
 #include "load/read/group_check.h"
 #include "load/schema/alter_ahead.h"
+#include "load/schema/blocked_columns.h"
 #include "load/schema/sample.h"
 
-/* Attempts end, since each one that is not clean excludes a member or widens the evolving schema. */
+/* Attempts end, since each one that is not clean excludes a member, widens the evolving schema, or finds a column
+ * blocked. */
 typedef struct GroupLoader {
     LoadRun *run;
     Plan *plan;
     Group group;
     bool spans_groups; /* the commit has more groups than the one in hand */
     Evolution evolution;
+    BlockedColumns blocked;
     uint64_t files_before, bytes_before; /* the progress that earlier commits made */
     bool has_made_table;                 /* ahead of its rows, from objects that may yet fail */
     bool goes_one_by_one;                /* the table has refused rows, and it is not yet known whose */
@@ -37,6 +40,7 @@ static bool is_held_back(const GroupLoader *loader) {
 
 static bool take_group(GroupLoader *loader, Error *error) {
     group_free(&loader->group);
+    loader->group.blocked = &loader->blocked;
     return plan_next_group(loader->plan, loader->run, &loader->group, error);
 }
 
@@ -264,6 +268,19 @@ static bool prepare_again(GroupLoader *loader, Error *error) {
            (loader->group_outcome != GROUP_TAINTED || (unmake_table(loader, error) && start_evolution(loader, error)));
 }
 
+/* Returns whether the error came from a column that cannot change. The evolving schema must then start again, so that
+ * the next attempt shows which members call for that. */
+static bool meets_blocked_column(GroupLoader *loader, const Error *error) {
+    if (!blocked_columns_find(&loader->blocked, &loader->evolution, error))
+        return false;
+    for (size_t i = 0; i < loader->group.count; i++) {
+        loader->group.members[i].shaped_schema = false;
+        loader->group.members[i].known_styles.count = 0;
+    }
+    loader->group_outcome = GROUP_TAINTED;
+    return true;
+}
+
 static bool load_until_settled(GroupLoader *loader, Step *step, Error *error) {
     while (!is_held_back(loader)) {
         loader->group_outcome = GROUP_AGAIN;
@@ -272,7 +289,8 @@ static bool load_until_settled(GroupLoader *loader, Step *step, Error *error) {
             return publish(loader, error);
         commit_abandon(&loader->run->session);
         bool is_refused = !ok && error->class == ERROR_DATA && !loader->goes_one_by_one;
-        if (!ok && !is_refused && !(error->class == ERROR_DESTINATION && error->retry))
+        if (!ok && !is_refused && !(error->class == ERROR_DESTINATION && error->retry) &&
+            !meets_blocked_column(loader, error))
             return false;
         loader->goes_one_by_one |= is_refused;
         if (is_held_back(loader))
@@ -297,6 +315,7 @@ bool commit_next(LoadRun *run, Plan *plan, Step *step, Error *error) {
     ok = ok && start_evolution(&loader, error) && load_until_settled(&loader, step, error);
     commit_abandon(&run->session);
     evolution_free(&loader.evolution);
+    blocked_columns_free(&loader.blocked);
     group_free(&loader.group);
     return ok;
 }

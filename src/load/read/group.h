@@ -44,7 +44,8 @@ typedef struct Group {
     Member *members;
     size_t count, capacity;
     uint64_t bytes;
-    int64_t first_id; /* the ledger's id of the first member; the others follow */
+    int64_t first_id;                     /* the ledger's id of the first member; the others follow */
+    const struct BlockedColumns *blocked; /* borrowed; may be NULL */
     Arena arena;
 } Group;
 

@@ -1,6 +1,7 @@
 #include "load/read/group_check.h"
 
 #include "base/memory.h"
+#include "load/schema/blocked_columns.h"
 
 static void set_aside_for_count(const LoadRun *run, Member *member, uint64_t allowance) {
     const Observations *observations = &member->observations;
@@ -62,6 +63,7 @@ static void exclude_shapers(Group *group) {
 }
 
 bool group_check(Group *group, Evolution *evolution, uint64_t allowance, GroupOutcome *group_outcome, Error *error) {
+    blocked_columns_refuse(group->blocked, evolution, group);
     *group_outcome = find_failures(group, evolution, allowance) ? GROUP_TAINTED : GROUP_CLEAN;
     if (*group_outcome == GROUP_TAINTED) {
         exclude_shapers(group);
@@ -77,7 +79,9 @@ bool group_check(Group *group, Evolution *evolution, uint64_t allowance, GroupOu
             continue;
         bool has_failed = member->state != FILE_LOADED,
              calls_for_change = !has_failed && member->observations.needs_other_schema;
-        if (!member->is_read || calls_for_change || (has_failed && member->gave_rows))
+        /* One that was refused for the type that it needs has ended the write, even if it gave no rows. */
+        bool was_refused_type = member->is_refused && member->observations.needs_other_schema;
+        if (!member->is_read || calls_for_change || was_refused_type || (has_failed && member->gave_rows))
             *group_outcome = GROUP_AGAIN;
         if (has_failed) {
             member->is_excluded = has_progress = true;

@@ -61,6 +61,8 @@ static bool alter(Destination *destination, const Commit *commit, const Reshapin
     bool ok = !changes.size ||
               sql_run(destination, error, "ALTER TABLE %T %S", commit->before->name, buffer_string(&changes));
     buffer_free(&changes);
+    if (!ok && error->class == ERROR_TABLE && !*error->remedy)
+        return ADVISE(error, "Drop what uses the column, run again, and then make that anew.");
     return ok;
 }
 
