@@ -1,11 +1,12 @@
 /* One call of a route, and what handlers share. It belongs to the thread that answers it. */
 #pragma once
 
-#include "api/api.h"
+#include "api/message.h"
 #include "base/cancel.h"
 #include "data/json_tree.h"
 #include "service/auth/access.h"
 #include "service/config/config.h"
+#include "service/service.h"
 
 typedef struct Call {
     Service *service;

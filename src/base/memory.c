@@ -1,10 +1,9 @@
 #include "base/memory.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "base/buffer.h"
 
 void *memory_require(void *block) {
     if (!block) {
@@ -42,7 +41,10 @@ char *string_copy(const char *string) {
 }
 
 char *string_printf(const char *format, ...) {
-    Buffer buffer = {0};
-    BUFFER_APPEND_ARGUMENTS(&buffer, format);
-    return buffer_take(&buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    char *string;
+    int size = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    return memory_require(size < 0 ? NULL : string);
 }

@@ -21,15 +21,8 @@ typedef struct Client {
     json_t *replies;
 } Client;
 
-const char *client_remote_url(const Invocation *invocation) {
-    const char *url = invocation->flags[FLAG_API];
-    if (!url && !gives_destination_url(invocation))
-        url = getenv("DRAY_API");
-    return url && *url ? url : NULL;
-}
-
 static bool prepare_remote(Invocation *invocation, Client *client, Error *error) {
-    Text url = text_of(client_remote_url(invocation));
+    Text url = text_of(remote_api_url(invocation));
     const char *token = invocation->flags[FLAG_TOKEN] ? invocation->flags[FLAG_TOKEN] : getenv("DRAY_TOKEN");
     if (!text_starts_with(url, "http://") && !text_starts_with(url, "https://"))
         return FAIL(error, ERROR_USAGE, "--api is of the form http[s]://HOST[:PORT].");
@@ -62,7 +55,7 @@ static bool prepare(Invocation *invocation, Error *error) {
                                   " dray destination add NAME URL, and dray mk --dataset DATASET --destination=NAME.");
     Client *client = NEW(Client);
     *client = (Client){.socket.folder = -1, .replies = json_array()};
-    bool ok = (client_remote_url(invocation) ? prepare_remote : prepare_local)(invocation, client, error);
+    bool ok = (remote_api_url(invocation) ? prepare_remote : prepare_local)(invocation, client, error);
     if (ok)
         invocation->client = client;
     else

@@ -5,9 +5,6 @@
 #include "cli/arguments/command.h"
 #include "data/json_tree.h"
 
-/* --api or DRAY_API, or NULL for the local home. */
-const char *client_remote_url(const Invocation *invocation);
-
 /* Whether a service answers, so that runs get executed. */
 bool client_has_service(Invocation *invocation);
 

@@ -9,6 +9,7 @@
 #include "cli/limits.h"
 #include "cli/output/console.h"
 #include "cli/output/output.h"
+#include "cli/place.h"
 
 enum { EXIT_MISUSED = 2 };
 
@@ -23,7 +24,7 @@ static bool check_words(const Invocation *invocation, Error *error) {
 
 /* Working on this machine when a service was meant would put rows where nobody looks for them. */
 static bool check_place(const Invocation *invocation, Error *error) {
-    if (!invocation->command->is_local || !client_remote_url(invocation))
+    if (!invocation->command->is_local || !remote_api_url(invocation))
         return true;
     error_set(error, ERROR_USAGE, "dray %s works on this machine, and --api or DRAY_API names a service.",
               invocation->command->name);
@@ -52,6 +53,7 @@ int main(int count, char **arguments) {
     Invocation invocation = {0};
     Error error = {0};
     bool ok = dispatch(&invocation, arguments + (count > 0), &error) && output_flush(&error);
+    client_free(invocation.client);
     invocation_free(&invocation);
     if (ok)
         return 0;

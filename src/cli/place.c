@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/arguments/config_file.h"
-#include "cli/client.h"
+#include "data/json_tree.h"
 #include "service/config/destinations.h"
 #include "service/home.h"
 
@@ -20,7 +20,7 @@ static bool state_open(Invocation *invocation, State *store, Error *error) {
     if (!invocation_project(invocation, &store->project, error) || !find_service_state(invocation, &options, error))
         return false;
     store->home = options.home;
-    if (client_remote_url(invocation) ||
+    if (remote_api_url(invocation) ||
         (!options.database && access(arena_printf(&invocation->arena, "%s/" HOME_DATABASE, store->home), F_OK) != 0))
         return true;
     return service_open(&options, &store->service, error) && service_connect(store->service, &store->db, error);
@@ -65,4 +65,11 @@ bool has_placed_datasets(Invocation *invocation, bool *has_some, Error *error) {
     json_decref(names);
     state_close(&store);
     return ok;
+}
+
+const char *remote_api_url(const Invocation *invocation) {
+    const char *url = invocation->flags[FLAG_API];
+    if (!url && !gives_destination_url(invocation))
+        url = getenv("DRAY_API");
+    return url && *url ? url : NULL;
 }

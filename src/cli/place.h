@@ -16,3 +16,6 @@ MUST_CHECK bool find_destination(Invocation *invocation, Subject subject, const 
 
 /* Whether the project, in the local home, has a dataset in a stored destination. */
 MUST_CHECK bool has_placed_datasets(Invocation *invocation, bool *has_some, Error *error);
+
+/* --api or DRAY_API, or NULL for the local home. */
+const char *remote_api_url(const Invocation *invocation);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/output/console.h"
+#include "cli/place.h"
 
 const ObjectColumn REJECT_COLUMNS[] = {{"uri", "uri"},       {"line", "line"}, {"column", "column"},
                                        {"reason", "reason"}, {"raw", "raw"},   {0}};
@@ -14,7 +15,7 @@ bool subject_is_transfer(const Invocation *invocation) {
 }
 
 bool subject_request(Invocation *invocation, LoadRequest *request, size_t *most_listed, Error *error) {
-    if (client_remote_url(invocation)) {
+    if (remote_api_url(invocation)) {
         error_set(error, ERROR_USAGE, "--api or DRAY_API names a service, and there dray %s takes a transfer.",
                   invocation->command->name);
         return ADVISE(error, "To work on this machine, give an empty --api=");

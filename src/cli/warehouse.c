@@ -1,6 +1,7 @@
 #include "cli/warehouse.h"
 
 #include "cli/output/console.h"
+#include "cli/place.h"
 #include "cli/request.h"
 
 static bool look_and_close(Invocation *invocation, const Look *look, Destination *destination, Error *error) {
@@ -11,7 +12,7 @@ static bool look_and_close(Invocation *invocation, const Look *look, Destination
 
 bool look_at_warehouse(Invocation *invocation, const Look *look, Error *error) {
     static const Cancel NO_WAITING = {.requested = true};
-    if (client_remote_url(invocation))
+    if (remote_api_url(invocation))
         return look->by_service(invocation, look->context, error);
     Destination *destination;
     DestinationOptions options = {.access = ACCESS_READ, .cancel = &NO_WAITING};

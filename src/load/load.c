@@ -62,7 +62,7 @@ static bool make_plan(LoadRun *run, Plan *plan, Error *error) {
 static bool start_plan(LoadRun *run, Plan *plan, LoadReport *report, Error *error) {
     if (!make_plan(run, plan, error) || !check_size(run, plan, report, error) || !recall_bad_records(run, error))
         return false;
-    run_start_plan(run, plan, report);
+    plan_begin(plan, run, report);
     return true;
 }
 

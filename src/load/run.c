@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "load/params/shard.h"
-#include "load/plan/plan.h"
 
 void run_init(LoadRun *run, const LoadRequest *request) {
     *run = (LoadRun){.request = request, .session = {&run->source, &run->settings}};
@@ -40,20 +39,6 @@ bool run_prepare(LoadRun *run, Error *error) {
            settings_init(&run->settings, request->params, error) &&
            shard_divide(request->shard, &run->settings, error) && check_request(run, error) &&
            source_open_store(&run->source, error);
-}
-
-void run_start_plan(LoadRun *run, const Plan *plan, LoadReport *counts) {
-    const Tally *committed = &run->stats.committed;
-    counts->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
-    counts->skipped = plan->skipped;
-    counts->held_back = 0;
-    if (!run->request->shard.count)
-        run->bad_records = MAX(run->bad_records, run->session.table.shape.bad_records);
-    Progress *progress = run->request->progress;
-    progress->files = run->earlier.files + committed->files;
-    progress->bytes = run->earlier.bytes + committed->bytes;
-    progress->total_files = progress->files + plan->files;
-    progress->total_bytes = progress->bytes + plan->bytes;
 }
 
 static bool is_own_period(const LoadRun *run) {

@@ -30,10 +30,6 @@ typedef bool PeriodWork(LoadRun *run, LoadReport *counts, void *context, Error *
 /* Does that for each period in turn, logs what came of each, and adds them up in the report. */
 MUST_CHECK bool run_each_period(LoadRun *run, PeriodWork *work, void *context, LoadReport *report, Error *error);
 
-/* For that work: takes on a plan's counts and progress, and the bad records of a run that this one resumes. */
-struct Plan;
-void run_start_plan(LoadRun *run, const struct Plan *plan, LoadReport *counts);
-
 /* Says that there was nothing to load, if that is so and this is the run's own period. */
 void run_log_if_nothing_new(const LoadRun *run);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/uuid.h"
+#include "dest/destination.h"
 #include "load/params/settings.h"
 #include "load/plan/identity.h"
 #include "load/source.h"

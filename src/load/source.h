@@ -1,9 +1,9 @@
 /* Where a request's objects are: which ones it means, their store, and a listing of them. One thread. */
 #pragma once
 
-#include "load/load.h"
 #include "load/params/lookback.h"
 #include "load/plan/source_listing.h"
+#include "load/request.h"
 
 /* Zeroed is none. Once selected it must stay where it is. */
 typedef struct Source {

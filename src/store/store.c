@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include "base/buffer.h"
-#include "store/driver.h"
 #include "store/s3/endpoint.h"
 
 static const StoreDriver *const DRIVERS[] = {&S3_DRIVER, &LOCAL_DRIVER};

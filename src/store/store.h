@@ -163,3 +163,10 @@ void download_release(Download *download, size_t index);
 
 /* No read may be under way. */
 void download_stop(Download *download);
+
+/* For the drivers. */
+extern const StoreDriver LOCAL_DRIVER;
+extern const StoreDriver S3_DRIVER;
+
+/* Fails for a key that the ledger cannot hold as text. `place` comes before the key in the message. */
+MUST_CHECK bool store_check_key(const char *place, Text key, Error *error);

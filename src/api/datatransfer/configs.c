@@ -6,6 +6,7 @@
 #include "base/uuid.h"
 #include "service/auth/users.h"
 #include "service/config/config_check.h"
+#include "service/config/config_list.h"
 #include "service/config/datasets.h"
 #include "service/notify/freshness.h"
 #include "service/schedule/coverage.h"

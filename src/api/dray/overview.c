@@ -1,5 +1,6 @@
 /* dray's own routes for seeing a project at a glance: its transfers with their latest runs. */
 #include "api/call.h"
+#include "service/config/config_list.h"
 #include "service/run/runs.h"
 
 #define RECENT_RUNS 20

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "cli/client.h"
 #include "service/home.h"
 
 #define SECRET_IN_VARIABLE "env:"
@@ -72,7 +71,6 @@ bool invocation_misused(const Invocation *invocation, Error *error, const char *
 }
 
 void invocation_free(Invocation *invocation) {
-    client_free(invocation->client);
     params_free(&invocation->params);
     arena_free(&invocation->arena);
 }

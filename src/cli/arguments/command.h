@@ -16,7 +16,7 @@ typedef struct Invocation {
     const char *flags[FLAG_COUNT]; /* NULL where unset; "true" or "false" for a switch */
     Params params;
     OutputFormat format;
-    struct Client *client; /* once it has called the service */
+    struct Client *client; /* once it has called the service; not freed with it */
     Arena arena;
 } Invocation;
 

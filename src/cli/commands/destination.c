@@ -2,6 +2,7 @@
 #include "dest/destination.h"
 #include "cli/arguments/actions.h"
 #include "cli/output/console.h"
+#include "cli/place.h"
 #include "cli/request.h"
 #include "cli/warehouse.h"
 #include "load/commands/check_destination.h"
@@ -79,7 +80,7 @@ static bool check_reader(const DestinationCheckRequest *request, Arena *arena, E
 
 static bool check(Invocation *invocation, Error *error) {
     static const ObjectColumn COLUMNS[] = {{"passed", "passed"}, {0}};
-    if (client_remote_url(invocation))
+    if (remote_api_url(invocation))
         return invocation_misused(invocation, error,
                                   "The check loads local files, so run it on the server, or give it a URL.");
     invocation->flags[FLAG_DESTINATION] = invocation->words[1];

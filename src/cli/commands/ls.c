@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/commands/transfers.h"
+#include "cli/place.h"
 #include "cli/request.h"
 #include "cli/warehouse.h"
 #include "data/moment.h"
@@ -29,7 +30,7 @@ static bool print_object(void *context, const ObjectStatus *status, Error *error
 static bool list_source(Invocation *invocation, Output *output, Error *error) {
     static const ResultColumn COLUMNS[] = {{"uri", false},   {"size", true}, {"modified", false},
                                            {"state", false}, {"rows", true}, {"reason", false}};
-    if (client_remote_url(invocation)) {
+    if (remote_api_url(invocation)) {
         error_set(error, ERROR_USAGE, "dray ls SOURCE works on this machine, and --api or DRAY_API names a service.");
         return ADVISE(error, "To work here, give an empty --api=");
     }

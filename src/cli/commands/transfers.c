@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "cli/output/console.h"
 #include "cli/output/output.h"
+#include "cli/place.h"
 
 #define WAIT_INTERVAL (200 * MICROS_PER_MILLISECOND)
 
@@ -168,7 +169,7 @@ bool transfer_start_runs(Invocation *invocation, Error *error) {
     json_t *body = NULL;
     const json_t *reply;
     bool waits = invocation_switch(invocation, FLAG_WAIT);
-    if (waits && !client_remote_url(invocation) && !client_has_service(invocation))
+    if (waits && !remote_api_url(invocation) && !client_has_service(invocation))
         return FAIL(error, ERROR_PRECONDITION, "There is nothing to wait for: dray serve is not running on this home.");
     if (!transfer_target(invocation, false, &target, error) || !make_run_request(invocation, &body, error) ||
         !client_call(invocation, "POST", arena_printf(&invocation->arena, "%s:startManualRuns", target), body, &reply,

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "dest/change.h"
-#include "dest/destination.h"
+#include "dest/driver.h"
 #include "store/store.h"
 
 /* Which entries bear on a run. Borrowed. */

@@ -1,6 +1,5 @@
 #include "dest/sql/ledger_shards.h"
 
-#include "dest/sql/ledger_commit.h"
 #include "dest/sql/sql.h"
 
 #define COUNT_SIBLINGS                                                                                                 \

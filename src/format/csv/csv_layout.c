@@ -1,6 +1,7 @@
 #include "format/csv/csv_layout.h"
 
 #include "format/csv/csv_sample.h"
+#include "format/formats.h"
 #include "format/table/value_errors.h"
 
 /* How well a delimiter explains the sample. Fields are in order of weight. */

@@ -2,7 +2,7 @@
  * It stops before anything else, and json_record.c reads that member. */
 #pragma once
 
-#include "format/json/json_record.h"
+#include "format/json/json_reader.h"
 
 /* Keys are short, and a call to memcmp would cost more than comparing them. The window's padding differs from any key,
  * and ends the comparison. */

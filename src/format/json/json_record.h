@@ -1,8 +1,7 @@
 /* Reads one JSON object straight into the columns of a row. One thread at a time. */
 #pragma once
 
-#include "data/json_text.h"
-#include "format/json/json_keys.h"
+#include "format/json/json_reader.h"
 
 typedef enum RecordOutcome {
     RECORD_READ,     /* the cursor is after it; it may be rejected */
@@ -10,17 +9,6 @@ typedef enum RecordOutcome {
     RECORD_AGAIN,    /* it must be discarded and read again */
     RECORD_TOO_WIDE, /* too many columns, or keys */
 } RecordOutcome;
-
-typedef struct JsonRecordReader {
-    TextInput *input;
-    JsonCursor cursor;
-    JsonKeys keys;
-    JsonKey **record_keys; /* those of the record in hand */
-    size_t record_key_count, record_key_capacity;
-    size_t record_weight; /* the memory that the elements of its lists take */
-    bool may_span_lines;  /* false when the record in hand is known to hold no line break */
-    Buffer scratch;
-} JsonRecordReader;
 
 void json_record_reader_init(JsonRecordReader *reader, TextInput *input);
 void json_record_reader_free(JsonRecordReader *reader);

@@ -2,7 +2,7 @@
  * the object itself has no value. Any thread. */
 #pragma once
 
-#include "format/decoder.h"
+#include "format/decode_job.h"
 #include "format/table/column_match.h"
 
 /* The key's folders of that form, in the arena. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "data/spelling.h"
-#include "format/decoder.h"
+#include "format/decode_job.h"
 
 typedef enum Sense {
     SENSE_AS_WRITTEN,

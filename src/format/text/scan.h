@@ -1,15 +1,7 @@
 /* The vectorised step of reading text: finding the bytes that may matter, 64 at a time. Any thread. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define SCAN_BLOCK 64
-
-typedef struct Needles {
-    unsigned char bytes[3];
-} Needles;
+#include "format/text/scan_block.h"
 
 /* Sets one bit in `marks` for each byte that is a needle or below 0x20, a word for each block. Returns whether any byte
  * is outside ASCII. */

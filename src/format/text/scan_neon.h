@@ -2,7 +2,7 @@
  * includer declares the intrinsics first. */
 #pragma once
 
-#include "format/text/scan.h"
+#include "format/text/scan_block.h"
 
 static inline bool scan_neon(const char *data, size_t block_count, Needles needles, uint64_t *marks) {
     static const uint8_t BIT_OF_LANE[16] = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};

@@ -1,6 +1,7 @@
 #include "format/text/text_decoder.h"
 
 #include "base/memory.h"
+#include "format/formats.h"
 
 /* Bounds a batch's memory, and the time between looks at whether the run was cancelled. */
 #define BATCH_INPUT_SIZE (4 * MIB)

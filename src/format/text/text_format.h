@@ -1,7 +1,6 @@
 /* What a format of text implements, and what text_decoder.c gives it to work with. */
 #pragma once
 
-#include "format/formats.h"
 #include "format/table/column_match.h"
 #include "format/table/hive.h"
 #include "format/table/rows.h"

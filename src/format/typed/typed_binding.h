@@ -1,7 +1,7 @@
 /* Matches the columns of a typed object to the table's, by name, and notes what the table lacks. */
 #pragma once
 
-#include "format/decoder.h"
+#include "format/decode_job.h"
 #include "format/typed/typed.h"
 
 /* Once made, many threads may read it. */

@@ -2,7 +2,7 @@
  * The functions are decoder.h's. */
 #pragma once
 
-#include "format/decoder.h"
+#include "format/decode_job.h"
 #include "format/typed/typed.h"
 
 typedef struct TypedDecoder TypedDecoder;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "dest/ledger/ledger_batch.h"
 #include "load/cleanup/repair.h"
+#include "load/params/origin.h"
 #include "load/plan/ledger_diff.h"
 
 typedef struct Due {
@@ -53,7 +54,7 @@ static bool give_up(const LoadRun *run, const Due *due, Error *error) {
 
 /* Each is read with the settings of its own load. `path` takes the place of the run's source, unless it is NULL. */
 static bool repair_due(const LoadRun *run, Due *due, const char *path, Error *error) {
-    Params source = repair_source_params(run->request->params, path);
+    Params source = origin_source_params(run->request->params, path);
     LoadRequest request = *run->request;
     request.params = &source;
     request.shard = (Shard){0};
@@ -107,7 +108,7 @@ static bool check_none_lost(const LoadRun *run, const LedgerScope *scope, Error 
 static bool respell(const LoadRun *run, Due *due, const LedgerScope *scope, Error *error) {
     log_printf(run->request->log, LOG_INFO, "Loading %s object%s again, so that text keeps its own spelling.",
                figure_count(due->count).text, plural(due->count));
-    char *everything = repair_whole_bucket(due->bucket);
+    char *everything = origin_whole_bucket(due->bucket);
     bool ok = repair_due(run, due, everything, error);
     free(everything);
     if (ok && due->repaired.failures > due->repaired.misread)

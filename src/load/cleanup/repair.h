@@ -5,12 +5,8 @@
 #include "base/buffer.h"
 #include "base/sorter.h"
 #include "dest/ledger/ledger.h"
-#include "load/load.h"
+#include "load/request.h"
 #include "store/store.h"
-
-/* What one load shared. At the front of records, it makes that load's objects sort together. */
-void pack_origin(Buffer *record, const Miscount *miscount);
-Miscount unpack_origin(Text *record);
 
 /* Without its bucket and key. Unpacked strings are borrowed from the record. */
 void pack_miscount(Buffer *record, const Miscount *miscount);
@@ -26,10 +22,3 @@ typedef struct Repaired {
 
 /* Parameters that the request gives take the place of the stored ones. An object that fails is logged, and left. */
 MUST_CHECK bool repairs_make(Sorter *repairs, const LoadRequest *request, Repaired *repaired, Error *error);
-
-/* The parameters by which a run reaches its store, with `path` in place of its source unless that is NULL. They borrow
- * from both. */
-Params repair_source_params(const Params *params, const char *path);
-
-/* The path of all objects in an entry's bucket, for the caller to free. */
-char *repair_whole_bucket(const char *bucket);

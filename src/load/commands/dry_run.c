@@ -9,6 +9,7 @@
 #include "load/read/group_check.h"
 #include "load/report/report.h"
 #include "load/schema/sample.h"
+#include "load/schema/spelling.h"
 
 /* What a dry run finds beyond the counts of its report. */
 typedef struct DryRun {
@@ -180,7 +181,7 @@ static bool validate_plan(DryRun *dry_run, LoadRun *run, Plan *plan, LoadReport 
     if (plan_is_exhausted(plan))
         return true;
     take_shape_over(dry_run, run);
-    bool ok = evolution_start(&validation.settled, run, plan_can_reload_all(plan, run), error);
+    bool ok = evolution_start(&validation.settled, run, plan_can_reload_all(plan, run), spelling_prepare, error);
     while (ok && !plan_is_exhausted(plan)) {
         ok = plan_next_group(plan, run, &validation.group, error) && validate_group(&validation, plan, error);
         group_free(&validation.group);
@@ -211,7 +212,7 @@ static bool validate_period(LoadRun *run, LoadReport *report, void *context, Err
     bool ok = source_list(&run->source, error) && session_open(&run->session, ACCESS_READ, error) &&
               plan_make(&plan, run, error);
     if (ok)
-        run_start_plan(run, &plan, report);
+        plan_begin(&plan, run, report);
     ok = ok && validate_plan(dry_run, run, &plan, report, error) && removals_foresee(&plan.removals, run, error);
     report->removed_files = plan.removals.removed;
     plan_free(&plan);

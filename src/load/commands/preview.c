@@ -5,6 +5,7 @@
 #include "data/schema_text.h"
 #include "load/read/reading.h"
 #include "load/schema/evolution.h"
+#include "load/schema/spelling.h"
 
 #define MIN_ROWS 100
 #define MAX_OBJECTS_TRIED 5
@@ -103,7 +104,8 @@ static bool look_at_any(Pass *pass, Evolution *evolution, size_t max_rows, Previ
 static bool look(const LoadRun *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
     Evolution evolution = {0};
     Pass pass = {.run = run, .group = candidates, .allowance = MIN_ROWS, .keeps_bytes = true};
-    bool ok = evolution_start(&evolution, run, false, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
+    bool ok =
+        evolution_start(&evolution, run, false, spelling_prepare, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
     if (ok) {
         ok = look_at_any(&pass, &evolution, max_rows, preview, error);
         pass_stop(&pass);

@@ -7,6 +7,7 @@
 #include "load/plan/plan.h"
 #include "load/read/reject_reading.h"
 #include "load/schema/evolution.h"
+#include "load/schema/spelling.h"
 
 typedef struct Replay {
     LoadRun run;
@@ -209,8 +210,8 @@ static Flow replay_page(void *context, Error *error) {
     replay->tally = (Tally){0};
     bool ok = stored_settings_apply(run, page->run_id, page->settings, run->request->params, &replay->params, error) &&
               plan_check_columns(&run->session.table, run->settings.lineage, error) &&
-              evolution_start(&replay->evolution, run, false, error) && validate_page(replay, error) &&
-              (!replay->replayable || commit_page(replay, error));
+              evolution_start(&replay->evolution, run, false, spelling_prepare, error) &&
+              validate_page(replay, error) && (!replay->replayable || commit_page(replay, error));
     if (ok)
         tally_add(&run->stats.committed, &replay->tally);
     for (; !ok && replay->remaining > remaining; replay->remaining--)

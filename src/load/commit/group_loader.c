@@ -10,6 +10,7 @@
 #include "load/schema/alter_ahead.h"
 #include "load/schema/blocked_columns.h"
 #include "load/schema/sample.h"
+#include "load/schema/spelling.h"
 
 /* Attempts end, since each one that is not clean excludes a member, widens the evolving schema, or finds a column
  * blocked. */
@@ -46,7 +47,7 @@ static bool take_group(GroupLoader *loader, Error *error) {
 
 static bool start_evolution(GroupLoader *loader, Error *error) {
     const LoadRun *run = loader->run;
-    return evolution_start(&loader->evolution, run, plan_can_reload_all(loader->plan, run), error) &&
+    return evolution_start(&loader->evolution, run, plan_can_reload_all(loader->plan, run), spelling_prepare, error) &&
            sample_group(run, &loader->group, &loader->evolution, error);
 }
 

@@ -2,7 +2,7 @@
  * since its values come from the service's users. Any thread. */
 #pragma once
 
-#include "load/load.h"
+#include "load/request.h"
 
 const char *task_write(const LoadRequest *request, Arena *arena);
 

@@ -336,3 +336,17 @@ bool plan_next_group(Plan *plan, LoadRun *run, Group *group, Error *error) {
     return !run->session.may_write || run->session.destination->driver->reserve_file_ids(
                                           run->session.destination, group->count, &group->first_id, error);
 }
+
+void plan_begin(const Plan *plan, LoadRun *run, LoadReport *counts) {
+    const Tally *committed = &run->stats.committed;
+    counts->already_loaded = plan->already_loaded - MIN(plan->already_loaded, committed->files);
+    counts->skipped = plan->skipped;
+    counts->held_back = 0;
+    if (!run->request->shard.count)
+        run->bad_records = MAX(run->bad_records, run->session.table.shape.bad_records);
+    Progress *progress = run->request->progress;
+    progress->files = run->earlier.files + committed->files;
+    progress->bytes = run->earlier.bytes + committed->bytes;
+    progress->total_files = progress->files + plan->files;
+    progress->total_bytes = progress->bytes + plan->bytes;
+}

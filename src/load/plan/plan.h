@@ -42,3 +42,6 @@ static inline bool plan_can_reload_all(const Plan *plan, const LoadRun *run) {
 static inline bool plan_is_exhausted(const Plan *plan) {
     return plan->taken == plan->files;
 }
+
+/* Gives the run the plan's counts and progress, and the bad records of a run that it resumes. */
+void plan_begin(const Plan *plan, LoadRun *run, LoadReport *counts);

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "format/decoder.h"
-#include "load/load.h"
+#include "load/request.h"
 
 /* A new object: the table, each count, and the seconds. */
 json_t *report_to_json(const LoadReport *report, int64_t elapsed);

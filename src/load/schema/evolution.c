@@ -6,7 +6,6 @@
 #include "data/name.h"
 #include "format/table/value_errors.h"
 #include "load/schema/distinct_names.h"
-#include "load/schema/spelling.h"
 #include "load/schema/widening.h"
 
 static size_t find_key(const TextMap *by_key, const char *name) {
@@ -48,6 +47,12 @@ static bool has_stored_values(const Evolution *evolution, size_t index) {
            !evolution->erases_rows;
 }
 
+/* Whether the change gives values a spelling. */
+static bool spelling_is_at_stake(const Field *from, const Field *to) {
+    return type_in(to->type, TYPES_TEXT) && !type_in(from->type, TYPES_TEXT | TYPE_BIT(TYPE_BYTES)) &&
+           !from->child_count;
+}
+
 static bool survives(const Evolution *evolution, size_t index, const Field *to, bool *result, Error *error) {
     Destination *destination = evolution->run->session.destination;
     *result = true;
@@ -58,8 +63,9 @@ static bool survives(const Evolution *evolution, size_t index, const Field *to, 
         return false;
     if (!spelling_is_at_stake(stored, to))
         return true;
-    if (*result)
-        return spelling_prepare(evolution->run, stored->name, result, error);
+    if (*result && evolution->prepare_text)
+        return evolution->prepare_text(evolution->run, stored->name, result, error);
+    *result = false;
     log_printf(evolution->run->request->log, LOG_WARNING, "Column %s of %s cannot become text in this warehouse.",
                stored->name, evolution->run->session.table.id);
     return true;
@@ -134,11 +140,13 @@ static bool pin_column_types(Evolution *evolution, Error *error) {
     return true;
 }
 
-bool evolution_start(Evolution *evolution, const LoadRun *run, bool can_read_all_again, Error *error) {
+bool evolution_start(Evolution *evolution, const LoadRun *run, bool can_read_all_again, TextPreparation *prepare_text,
+                     Error *error) {
     const Settings *settings = &run->settings;
     uint64_t revision = evolution->revision;
     evolution_free(evolution);
     *evolution = (Evolution){.run = run,
+                             .prepare_text = prepare_text,
                              .shape = run->session.table.shape,
                              .evolution_mode = settings->evolution_mode,
                              .revision = revision + 1};

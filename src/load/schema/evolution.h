@@ -14,9 +14,13 @@ typedef struct EvolvingColumn {
     TypeSet barred;      /* types that its stored values would not survive */
 } EvolvingColumn;
 
+/* Says whether a column that has values may become text, and makes ready for that: see spelling.h. */
+typedef bool TextPreparation(const LoadRun *run, const char *column, bool *is_possible, Error *error);
+
 /* A zeroed Evolution is ready for evolution_start. It borrows the run, whose table state must stay as it is. */
 typedef struct Evolution {
     const LoadRun *run;
+    TextPreparation *prepare_text; /* NULL where no such column may */
     TableShape shape;
     EvolvingColumn *columns;
     size_t column_capacity;
@@ -30,7 +34,8 @@ typedef struct Evolution {
 } Evolution;
 
 /* Starts, or starts again, from the table and the settings. Fails when a declared type cannot be applied. */
-MUST_CHECK bool evolution_start(Evolution *evolution, const LoadRun *run, bool can_read_all_again, Error *error);
+MUST_CHECK bool evolution_start(Evolution *evolution, const LoadRun *run, bool can_read_all_again,
+                                TextPreparation *prepare_text, Error *error);
 void evolution_assign(Evolution *to, const Evolution *from);
 void evolution_free(Evolution *evolution);
 

@@ -4,7 +4,7 @@
 #include "base/pack.h"
 #include "data/column_text.h"
 #include "dest/catalog.h"
-#include "load/cleanup/repair.h"
+#include "load/params/origin.h"
 #include "load/params/stored_settings.h"
 #include "load/plan/ledger_diff.h"
 #include "load/read/group_check.h"
@@ -152,7 +152,7 @@ static bool keep_records(ReloadCheck *check, Reread *reread, Error *error) {
 
 static bool read_group(ReloadCheck *check, Reread *reread, Error *error) {
     for (GroupOutcome outcome = GROUP_TAINTED; outcome != GROUP_CLEAN;)
-        if ((outcome == GROUP_TAINTED && !evolution_start(&reread->evolution, &reread->run, false, error)) ||
+        if ((outcome == GROUP_TAINTED && !evolution_start(&reread->evolution, &reread->run, false, NULL, error)) ||
             !read_once(check, reread, &outcome, error))
             return false;
     return keep_records(check, reread, error);
@@ -201,8 +201,8 @@ static bool read_next_group(ReloadCheck *check, Text *next, const LoadRequest *r
 }
 
 static bool read_objects(ReloadCheck *check, Error *error) {
-    char *path = repair_whole_bucket(check->bucket);
-    Params source = repair_source_params(check->run->request->params, path);
+    char *path = origin_whole_bucket(check->bucket);
+    Params source = origin_source_params(check->run->request->params, path);
     LoadRequest request = *check->run->request;
     request.params = &source;
     request.shard = (Shard){0};

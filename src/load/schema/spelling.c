@@ -4,11 +4,6 @@
 #include "load/plan/presence.h"
 #include "load/schema/reload_check.h"
 
-bool spelling_is_at_stake(const Field *from, const Field *to) {
-    return type_in(to->type, TYPES_TEXT) && !type_in(from->type, TYPES_TEXT | TYPE_BIT(TYPE_BYTES)) &&
-           !from->child_count;
-}
-
 /* Whether this run takes the rows of that version away in any case. */
 static bool is_on_its_way_out(const void *context, const Standing *standing) {
     const LoadRun *run = context;

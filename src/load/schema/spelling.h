@@ -4,9 +4,6 @@
 
 #include "load/run.h"
 
-/* Whether the change gives values a spelling. */
-bool spelling_is_at_stake(const Field *from, const Field *to);
-
 /* Sets *is_possible, and if not, logs why. If so, the objects are now due to be loaded again, unless this is a dry run.
  */
 MUST_CHECK bool spelling_prepare(const LoadRun *run, const char *column, bool *is_possible, Error *error);

@@ -3,71 +3,55 @@
 #include <ctype.h>
 
 #include "base/memory.h"
+#include "base/uuid.h"
 #include "data/json_tree.h"
 #include "data/moment.h"
 #include "load/params/template.h"
 #include "service/config/url_allowlist.h"
 #include "service/home.h"
 #include "service/json_log.h"
-#include "service/run/runs.h"
-#include "service/schedule/coverage.h"
 #include "service/schedule/schedule.h"
 
-/* gRPC's DATA_LOSS. */
-#define STATUS_DAMAGED 15
-
-#define CONFIG_COLUMNS "id, project, location, dataset, display_name, document, is_disposition_implied"
-enum {
-    COLUMN_ID,
-    COLUMN_PROJECT,
-    COLUMN_LOCATION,
-    COLUMN_DATASET,
-    COLUMN_DISPLAY_NAME,
-    COLUMN_DOCUMENT,
-    COLUMN_IS_IMPLIED,
-    COLUMN_REST
-};
-
-/* A damaged document gives way to what the other columns say, so that the transfer can be seen and deleted. */
-static json_t *read_document(const DbRows *rows, bool *is_damaged) {
-    json_t *document = stored_object(row_text(rows, COLUMN_DOCUMENT));
+json_t *config_read_document(const DbRows *rows, bool *is_damaged) {
+    json_t *document = stored_object(row_text(rows, CONFIG_COLUMN_DOCUMENT));
     *is_damaged = !tree_text(document, "name") || !tree_text(document, "displayName") ||
                   !tree_text(document, "destinationDatasetId") || !json_is_object(tree_get(document, "params"));
     if (!*is_damaged)
         return document;
     json_decref(document);
-    char *name = string_printf("projects/%s/locations/%s/transferConfigs/%s", row_text(rows, COLUMN_PROJECT),
-                               row_text(rows, COLUMN_LOCATION), row_text(rows, COLUMN_ID));
-    int title = *row_text(rows, COLUMN_DISPLAY_NAME) ? COLUMN_DISPLAY_NAME : COLUMN_ID;
-    document =
-        json_pack("{so so ss so s{} s{} s{}}", "name", tree_string(name), "displayName",
-                  tree_string(row_text(rows, title)), "dataSourceId", DATA_SOURCE_ID, "destinationDatasetId",
-                  tree_string(row_text(rows, COLUMN_DATASET)), "params", "scheduleOptionsV2", "emailPreferences");
+    char *name = string_printf("projects/%s/locations/%s/transferConfigs/%s", row_text(rows, CONFIG_COLUMN_PROJECT),
+                               row_text(rows, CONFIG_COLUMN_LOCATION), row_text(rows, CONFIG_COLUMN_ID));
+    int title = *row_text(rows, CONFIG_COLUMN_DISPLAY_NAME) ? CONFIG_COLUMN_DISPLAY_NAME : CONFIG_COLUMN_ID;
+    document = json_pack("{so so ss so s{} s{} s{}}", "name", tree_string(name), "displayName",
+                         tree_string(row_text(rows, title)), "dataSourceId", DATA_SOURCE_ID, "destinationDatasetId",
+                         tree_string(row_text(rows, CONFIG_COLUMN_DATASET)), "params", "scheduleOptionsV2",
+                         "emailPreferences");
     free(name);
     return document;
 }
 
-static bool fail_as_damaged(const char *id, Error *error) {
+bool config_fail_as_damaged(const char *id, Error *error) {
     error_set(error, ERROR_PRECONDITION, "The stored record of the transfer %s is damaged.", id);
     return ADVISE(error, "Restore a backup, or delete the transfer and make it again. Nothing will load twice.");
 }
 
 bool config_check_intact(const Config *config, Error *error) {
-    return !config->is_damaged || fail_as_damaged(config->id, error);
+    return !config->is_damaged || config_fail_as_damaged(config->id, error);
 }
 
 /* Damaged secrets are missing ones, which can be given again. */
 static void take_config(const DbRows *rows, Config *config) {
-    config->project = arena_string(&config->arena, row_text(rows, COLUMN_PROJECT));
-    config->location = arena_string(&config->arena, row_text(rows, COLUMN_LOCATION));
-    config->document = read_document(rows, &config->is_damaged);
-    config->is_disposition_implied = row_integer(rows, COLUMN_IS_IMPLIED);
-    config->owner = arena_string(&config->arena, row_text(rows, COLUMN_REST));
-    config->secrets = stored_object(row_text(rows, COLUMN_REST + 1));
+    config->project = arena_string(&config->arena, row_text(rows, CONFIG_COLUMN_PROJECT));
+    config->location = arena_string(&config->arena, row_text(rows, CONFIG_COLUMN_LOCATION));
+    config->document = config_read_document(rows, &config->is_damaged);
+    config->is_disposition_implied = row_integer(rows, CONFIG_COLUMN_IS_IMPLIED);
+    config->owner = arena_string(&config->arena, row_text(rows, CONFIG_COLUMN_REST));
+    config->secrets = stored_object(row_text(rows, CONFIG_COLUMN_REST + 1));
     if (!config->secrets)
         config->secrets = json_object();
-    config->anchor_time = row_integer(rows, COLUMN_REST + 2);
-    config->next_run_time = row_text(rows, COLUMN_REST + 3) ? row_integer(rows, COLUMN_REST + 3) : SCHEDULE_NEVER;
+    config->anchor_time = row_integer(rows, CONFIG_COLUMN_REST + 2);
+    config->next_run_time =
+        row_text(rows, CONFIG_COLUMN_REST + 3) ? row_integer(rows, CONFIG_COLUMN_REST + 3) : SCHEDULE_NEVER;
 }
 
 bool config_load(Database *db, const char *id, Config *config, Error *error) {
@@ -238,63 +222,12 @@ bool config_params(const Service *service, const Config *config, Params *params,
     return true;
 }
 
-/* What a transfer shows beyond its document. */
-#define STANDING_COLUMNS                                                                                               \
-    "state, coalesce(email, owner), is_overdue, failure IS NOT NULL, next_run_time, file_time, file_due_time"
-
-static void add_damage(const char *id, json_t *transfer) {
-    Error damage;
-    fail_as_damaged(id, &damage);
-    char *message = message_with_remedy(damage.message, damage.remedy);
-    tree_set(transfer, "state", json_string(RUN_STATE_NAMES[RUN_FAILED]));
-    tree_set(transfer, "error", json_pack("{si so}", "code", STATUS_DAMAGED, "message", tree_string(message)));
-    free(message);
+int64_t config_patience(const Config *config) {
+    const char *text = tree_text(config->document, EXPECT_FILE_WITHIN);
+    int64_t patience;
+    return text && duration_parse(text_of(text), &patience) ? patience : 0;
 }
 
-static bool append_config(const DbRows *rows, const ConfigQuery *query, Buffer *out, Error *error) {
-    static const char *const TIMES[] = {"nextRunTime", "lastFileTime", "fileDueTime"};
-    enum { STATE = COLUMN_REST, OWNER, IS_OVERDUE, IS_FAILING, FIRST_TIME };
-    bool is_damaged;
-    json_t *transfer = read_document(rows, &is_damaged), *periods = NULL;
-    for (int i = 0; i < (int)COUNT_OF(TIMES); i++)
-        tree_set(transfer, TIMES[i], row_time(rows, FIRST_TIME + i));
-    if (query->hides_implied && row_integer(rows, COLUMN_IS_IMPLIED))
-        tree_set(transfer, DISPOSITION_PATH, NULL);
-    if (row_integer(rows, IS_OVERDUE))
-        tree_set(transfer, "fileOverdue", json_true());
-    if (row_integer(rows, STATE))
-        tree_set(transfer, "state", json_string(run_state_name(row_integer(rows, STATE))));
-    if (row_text(rows, OWNER))
-        tree_set(transfer, "ownerInfo.email", tree_string(row_text(rows, OWNER)));
-    if (is_damaged)
-        add_damage(row_text(rows, COLUMN_ID), transfer);
-    bool ok =
-        !row_integer(rows, IS_FAILING) || coverage_list_failing(rows->db, row_text(rows, COLUMN_ID), &periods, error);
-    tree_set(transfer, FAILING_PERIODS, periods);
-    tree_append(transfer, out);
-    json_decref(transfer);
-    return ok;
-}
-
-bool configs_append(Database *db, const ConfigQuery *query, Buffer *out, Arena *arena, const char **next,
-                    Error *error) {
-    const char *first = query->id ? query->id : query->after ? query->after : "";
-    DbRows rows =
-        DB_SELECT(db,
-                  "SELECT " CONFIG_COLUMNS ", " STANDING_COLUMNS " FROM configs LEFT JOIN users ON name = owner"
-                  " WHERE project = ?1 AND id BETWEEN ?2 AND ?3 AND location = coalesce(?4, location) ORDER BY id"
-                  " LIMIT ?5",
-                  TEXT(query->project), TEXT(first), TEXT(query->id ? query->id : "~"), TEXT(query->location),
-                  INTEGER(query->limit + 1));
-    *next = NULL;
-    bool ok = true;
-    for (int64_t count = 0; ok && !*next && db_next(&rows); count++) {
-        if (count == query->limit) {
-            *next = arena_string(arena, row_text(&rows, COLUMN_ID));
-        } else {
-            buffer_append_string(out, count ? "," : "");
-            ok = append_config(&rows, query, out, error);
-        }
-    }
-    return db_finish(&rows, error) && ok;
+bool config_expects_files(const Config *config) {
+    return config_patience(config) && !tree_is_true(config->document, "disabled");
 }

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "load/params/parameters.h"
-#include "service/service.h"
+#include "service/state.h"
 
 #define DATA_SOURCE_ID "amazon_s3"
 
@@ -73,16 +73,27 @@ MUST_CHECK bool config_params(const Service *service, const Config *config, Para
 /* Whether the secret at this path was just given, and is not one that stays. */
 bool config_has_new_secret(const Config *config, const char *path);
 
-/* Which transfers to show. Borrowed. */
-typedef struct ConfigQuery {
-    const char *project;
-    const char *location; /* NULL for any */
-    const char *id;       /* NULL for all */
-    const char *after;    /* the page token; NULL at first */
-    int64_t limit;
-    bool hides_implied; /* leaves out a disposition that was not given */
-} ConfigQuery;
+/* For queries of their own. */
+#define CONFIG_COLUMNS "id, project, location, dataset, display_name, document, is_disposition_implied"
+enum {
+    CONFIG_COLUMN_ID,
+    CONFIG_COLUMN_PROJECT,
+    CONFIG_COLUMN_LOCATION,
+    CONFIG_COLUMN_DATASET,
+    CONFIG_COLUMN_DISPLAY_NAME,
+    CONFIG_COLUMN_DOCUMENT,
+    CONFIG_COLUMN_IS_IMPLIED,
+    CONFIG_COLUMN_REST
+};
 
-/* Appends transfers as the API shows them, by their ids, with commas between. *next is NULL after the last page. */
-MUST_CHECK bool configs_append(Database *db, const ConfigQuery *query, Buffer *out, Arena *arena, const char **next,
-                               Error *error);
+/* A damaged document gives way to what the other columns say, so that the transfer can be seen and deleted. */
+json_t *config_read_document(const DbRows *rows, bool *is_damaged);
+
+/* Sets the error that says so. Returns false. */
+bool config_fail_as_damaged(const char *id, Error *error);
+
+#define EXPECT_FILE_WITHIN "expectFileWithin"
+
+/* That duration, or 0 unless it is set and sound; and whether the transfer is watched for it now. */
+int64_t config_patience(const Config *config);
+bool config_expects_files(const Config *config);

@@ -11,8 +11,10 @@
 #include "service/notify/freshness.h"
 #include "service/notify/pubsub.h"
 #include "service/schedule/timing.h"
-#include "service/sqs/consumer.h"
+#include "service/service.h"
 #include "store/s3/queue.h"
+
+#define LONGEST_BATCH_SECONDS 3600
 
 #define LONGEST_DISPLAY_NAME 256
 

@@ -1,3 +1,4 @@
+#include "service/db/database.h"
 #include "base/memory.h"
 #include "data/json_tree.h"
 #include "data/moment.h"

@@ -7,18 +7,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "base/arena.h"
-#include "base/error.h"
-
-typedef struct Database Database;
-
-typedef struct Argument {
-    enum { ARGUMENT_END, ARGUMENT_TEXT, ARGUMENT_INTEGER } kind;
-    const char *text; /* NULL for a null */
-    int64_t integer;
-} Argument;
+#include "service/db/statement.h"
 
 #define TEXT(value) ((Argument){ARGUMENT_TEXT, .text = (value)})
 #define INTEGER(value) ((Argument){ARGUMENT_INTEGER, .integer = (int64_t)(value)})
@@ -32,14 +21,6 @@ bool db_is_shared(const Database *db);
 
 /* Accepts NULL. */
 void db_close(Database *db);
-
-/* A statement under way. Whoever starts one calls db_finish, which reports any failure since the start. */
-typedef struct DbRows {
-    Database *db;
-    void *statement; /* these two are the driver's */
-    int position;
-    Error *failure; /* NULL until then */
-} DbRows;
 
 DbRows db_select(Database *db, const char *sql, const Argument *arguments);
 bool db_next(DbRows *rows);

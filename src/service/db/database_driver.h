@@ -1,7 +1,7 @@
 /* What a kind of database implements. The functions of the same names in database.h say what each must do. */
 #pragma once
 
-#include "service/db/database.h"
+#include "service/db/statement.h"
 
 struct Database {
     const struct DatabaseDriver *driver;

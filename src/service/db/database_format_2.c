@@ -2,7 +2,6 @@
 
 #include "data/json_tree.h"
 #include "service/run/runs.h"
-#include "service/schedule/coverage.h"
 
 /* A run that has not ended shows the settings that it will go by. */
 static bool pin_runs(Database *db, Error *error) {
@@ -51,15 +50,15 @@ static const char *find_period_state(History *history, int64_t run_time, int64_t
     if (is_replaced)
         return NULL;
     if (is_last_word && state != RUN_SUCCEEDED)
-        return state == RUN_FAILED ? PERIOD_FAILED : PERIOD_CANCELLED;
-    return is_latest_scheduled ? PERIOD_OPEN : NULL;
+        return state == RUN_FAILED ? "failed" : "cancelled";
+    return is_latest_scheduled ? "open" : NULL;
 }
 
 static bool add_period(Database *db, History *history, const DbRows *run, Error *error) {
     Arena arena = {0};
     int64_t run_time = row_integer(run, 0);
     const char *state = find_period_state(history, run_time, row_integer(run, 1), row_integer(run, 2), &arena);
-    history->has_failure |= state && strcmp(state, PERIOD_FAILED) == 0;
+    history->has_failure |= state && strcmp(state, "failed") == 0;
     bool ok = !state || DB_RUN(db, error,
                                "INSERT INTO periods (config_id, run_time, path, state, update_time) SELECT ?1, ?2, ?3,"
                                " ?4, 0 WHERE NOT EXISTS (SELECT 1 FROM periods WHERE config_id = ?1 AND path = ?3)",
@@ -76,7 +75,7 @@ static bool find_periods(Database *db, const Config *config, Error *error) {
         DB_SELECT(db,
                   "SELECT run_time, state, period IS NOT NULL FROM runs WHERE config_id = ?"
                   " AND end_time IS NOT NULL AND (origin <> ? OR state = ?) ORDER BY end_time DESC, number DESC",
-                  TEXT(config->id), TEXT(ORIGIN_EVENT), INTEGER(RUN_FAILED));
+                  TEXT(config->id), TEXT("event"), INTEGER(RUN_FAILED));
     bool ok = true;
     while (ok && db_next(&runs))
         ok = add_period(db, &history, &runs, error);

@@ -1,6 +1,7 @@
 /* Writers take turns under one lock, as they do in SQLite, so the service's code is the same for both. */
 #include "base/memory.h"
 #include "dest/drivers/postgres/link.h"
+#include "service/db/database.h"
 #include "service/db/database_driver.h"
 
 #define SCHEMA "_dray_service"

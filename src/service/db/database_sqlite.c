@@ -1,6 +1,7 @@
 #include <sqlite3.h>
 
 #include "base/memory.h"
+#include "service/db/database.h"
 #include "service/db/database_driver.h"
 
 #define BUSY_MILLISECONDS 30000

@@ -1,13 +1,11 @@
 #include "service/notify/channel.h"
 
-#include "service/notify/freshness.h"
-
 const Channel *const CHANNELS[] = {&EMAIL_CHANNEL, &PUBSUB_CHANNEL, &WEBHOOK_CHANNEL, NULL};
 
 bool notice_send(const Service *service, Notice *notice, const Cancel *cancel, Error *error) {
     const Channel *channel = notice->channel;
     if (!channel->is_wanted(&notice->config, notice->event) ||
-        (notice->event == EVENT_FILE_OVERDUE && !freshness_is_expected(&notice->config)))
+        (notice->event == EVENT_FILE_OVERDUE && !config_expects_files(&notice->config)))
         return FAIL(error, ERROR_PRECONDITION, "The transfer no longer asks for this notification.");
     return channel->address(service, notice, error) && channel->send(service, notice, cancel, error);
 }

@@ -16,16 +16,9 @@
     " (SELECT 1 FROM runs WHERE config_id = c.id AND (end_time >= c.file_due_time OR end_time IS NULL AND retries > "  \
     "0)))"
 
-/* 0 unless it is set and sound. */
-static int64_t patience_of(const Config *config) {
-    const char *text = tree_text(config->document, EXPECT_FILE_WITHIN);
-    int64_t patience;
-    return text && duration_parse(text_of(text), &patience) ? patience : 0;
-}
-
 bool freshness_check(const Config *config, Error *error) {
     const char *text = tree_text(config->document, EXPECT_FILE_WITHIN);
-    int64_t patience = patience_of(config);
+    int64_t patience = config_patience(config);
     if (!text || (patience >= MICROS_PER_MINUTE && patience <= LONGEST_WAIT_DAYS * MICROS_PER_DAY))
         return true;
     error_set(error, ERROR_USAGE, "expect_file_within is a duration from a minute to %d days, not \"%s\".",
@@ -33,23 +26,19 @@ bool freshness_check(const Config *config, Error *error) {
     return ADVISE(error, "Write it like 90m, 26h, 8d or 1d12h.") || BLAME(error, EXPECT_FILE_WITHIN);
 }
 
-bool freshness_is_expected(const Config *config) {
-    return patience_of(config) && !tree_is_true(config->document, "disabled");
-}
-
 /* No file is missed before the schedule's start or after its end. */
 static Argument due_time_from(const Config *config, int64_t now) {
     Timing timing;
     Error ignored; /* a schedule that no longer parses still has its start and its end */
     bool has_ticks = timing_init(&timing, config, &ignored) && !timing.is_on_demand;
-    int64_t due = MAX(now, has_ticks ? timing.start : now) + patience_of(config);
-    bool is_due = freshness_is_expected(config) && (!has_ticks || due < timing.end) && time_is_in_range(due);
+    int64_t due = MAX(now, has_ticks ? timing.start : now) + config_patience(config);
+    bool is_due = config_expects_files(config) && (!has_ticks || due < timing.end) && time_is_in_range(due);
     timing_free(&timing);
     return is_due ? INTEGER(due) : TEXT(NULL);
 }
 
 bool freshness_plan(Database *db, const Config *config, int64_t now, Error *error) {
-    json_t *terms = json_pack("[I b O?]", (json_int_t)patience_of(config), freshness_is_expected(config),
+    json_t *terms = json_pack("[I b O?]", (json_int_t)config_patience(config), config_expects_files(config),
                               tree_get(config->document, "scheduleOptions"));
     Arena arena = {0};
     bool ok = DB_RUN(db, error,

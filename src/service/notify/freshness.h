@@ -10,12 +10,8 @@
 #include "load/load.h"
 #include "service/config/config.h"
 
-#define EXPECT_FILE_WITHIN "expectFileWithin"
-
 /* Fails with ERROR_USAGE. */
 MUST_CHECK bool freshness_check(const Config *config, Error *error);
-
-bool freshness_is_expected(const Config *config);
 
 /* In the transaction that saves the transfer. The wait begins anew if the edit concerns it. */
 MUST_CHECK bool freshness_plan(Database *db, const Config *config, int64_t now, Error *error);

@@ -8,6 +8,7 @@
 #include "service/json_log.h"
 #include "service/run/runs.h"
 #include "service/schedule/coverage.h"
+#include "service/service.h"
 
 #define FIRST_BACKOFF (15 * MICROS_PER_SECOND)
 #define LONGEST_BACKOFF MICROS_PER_HOUR

@@ -5,6 +5,7 @@
 #include "data/json_tree.h"
 #include "service/json_log.h"
 #include "service/notify/outbox.h"
+#include "service/service.h"
 #include "service/status.h"
 
 /* A run that has seen the service die so often may be the cause. */

@@ -5,6 +5,7 @@
 #include "load/commands/list.h"
 #include "service/config/config_check.h"
 #include "service/kubernetes/executor.h"
+#include "service/service.h"
 
 #define RECOUNT_PATIENCE (20 * MICROS_PER_SECOND)
 

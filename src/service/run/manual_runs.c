@@ -4,6 +4,7 @@
 #include "data/moment.h"
 #include "service/run/ending.h"
 #include "service/schedule/timing.h"
+#include "service/service.h"
 
 /* "Now" comes from the client's clock. */
 #define CLOCK_SKEW (5 * MICROS_PER_MINUTE)

@@ -11,6 +11,7 @@
 #include "service/notify/freshness.h"
 #include "service/run/ending.h"
 #include "service/run/execution.h"
+#include "service/service.h"
 
 #define FIRST_BACKOFF (5 * MICROS_PER_SECOND)
 #define BACKOFF_FACTOR 4

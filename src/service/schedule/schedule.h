@@ -4,9 +4,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "service/schedule/schedule_calendar.h"
 
 #define DEFAULT_SCHEDULE "every 24 hours"
-#define SCHEDULE_NEVER INT64_MAX
 
 typedef struct Schedule Schedule;
 

@@ -1,9 +1,10 @@
 /* The readings of a clock at which a schedule fires: some minutes of some days. It knows no zones. Any thread. */
 #pragma once
 
+#include "base/error.h"
 #include "base/text.h"
-#include "service/schedule/schedule.h"
 
+#define SCHEDULE_NEVER INT64_MAX
 #define MINUTES_PER_DAY 1440
 #define ALL_MONTHS 0x1ffeu
 #define ALL_DATES 0xfffffffeu

@@ -9,6 +9,7 @@
 #include "service/run/ending.h"
 #include "service/run/worker.h"
 #include "service/schedule/triggers.h"
+#include "service/service.h"
 #include "service/sqs/consumer.h"
 
 typedef struct Scheduler {

@@ -7,8 +7,6 @@
 #include "base/cancel.h"
 #include "service/service.h"
 
-#define LONGEST_BATCH_SECONDS 3600
-
 /* A thread for each transfer that has a queue, while this replica leads. Zeroed has none. The scheduler's thread. */
 typedef struct Consumers {
     struct ConsumerThread *first;

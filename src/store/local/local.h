@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "store/driver.h"
+#include "store/store.h"
 
 typedef struct LocalStore {
     Store base;

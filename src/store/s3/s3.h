@@ -9,9 +9,9 @@
  */
 #pragma once
 
-#include "store/driver.h"
 #include "store/s3/client.h"
 #include "store/s3/pace.h"
+#include "store/store.h"
 
 typedef struct S3Store {
     Store base;

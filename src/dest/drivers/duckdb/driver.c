@@ -4,6 +4,7 @@
 #include "dest/drivers/duckdb/alarm.h"
 #include "dest/drivers/duckdb/duck.h"
 #include "dest/drivers/duckdb/instance.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/types.h"
 #include "dest/sql/ledger_commit.h"
 #include "dest/sql/ledger_format.h"

@@ -5,7 +5,7 @@
 
 #include "base/heartbeat.h"
 #include "dest/destination.h"
-#include "dest/drivers/duckdb/memory.h"
+#include "dest/drivers/duckdb/memory_user.h"
 
 extern const DestinationDriver DUCKDB_DRIVER;
 

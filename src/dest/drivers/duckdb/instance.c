@@ -13,6 +13,7 @@
 #include "base/uuid.h"
 #include "dest/drivers/duckdb/crash.h"
 #include "dest/drivers/duckdb/duck.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/sql/sql.h"
 
 #define LOCK_RETRY_INTERVAL (50 * MICROS_PER_MILLISECOND)

@@ -6,17 +6,7 @@
 #include <duckdb.h>
 
 #include "base/cancel.h"
-
-/* One connection's part. Zeroed is ready. */
-typedef struct MemoryUser {
-    struct MemoryUser *next;
-    uint64_t share;
-    bool is_reader;
-    bool is_querying;       /* it runs a user's SQL */
-    atomic_bool is_evicted; /* that query is to stop */
-    uint64_t queries_seen;
-    unsigned evictions; /* that it has caused since its last commit */
-} MemoryUser;
+#include "dest/drivers/duckdb/memory_user.h"
 
 /* From here on, what DuckDB needs for each column outweighs the rest. */
 #define WIDE_TABLE_COLUMNS 500

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "dest/drivers/duckdb/duck.h"
 #include "dest/drivers/duckdb/instance.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/text.h"
 
 typedef struct RowPrinter {

@@ -3,6 +3,7 @@
 #include "data/name.h"
 #include "dest/drivers/duckdb/convert.h"
 #include "dest/drivers/duckdb/duck.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/rebuild.h"
 #include "dest/drivers/duckdb/types.h"
 #include "dest/sql/ledger_commit.h"

@@ -2,6 +2,7 @@
  * every later scan, and never spills them. An UPDATE keeps the old and the new values. Where that would take too much,
  * the table is rebuilt instead. */
 #include "dest/drivers/duckdb/duck.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/rebuild.h"
 #include "dest/sql/sql.h"
 

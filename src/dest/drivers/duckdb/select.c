@@ -3,6 +3,7 @@
 #include "dest/drivers/duckdb/duck.h"
 #include "dest/drivers/duckdb/guard.h"
 #include "dest/drivers/duckdb/instance.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/types.h"
 #include "dest/sql/backticks.h"
 #include "dest/sql/sql.h"

@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "dest/drivers/duckdb/duck.h"
 #include "dest/drivers/duckdb/instance.h"
+#include "dest/drivers/duckdb/memory.h"
 #include "dest/drivers/duckdb/types.h"
 #include "dest/drivers/duckdb/vector.h"
 #include "dest/sql/ledger_format.h"

@@ -1,0 +1,22 @@
+/* A role to assume, and who asks for it. */
+#pragma once
+
+#include "base/http.h"
+#include "store/aws/chain.h"
+
+/* Which role, and whom to ask. All is borrowed. */
+typedef struct Role {
+    const char *arn, *external_id;
+    const char *scheme, *host, *path, *region;
+    const HttpOptions *http;
+    int max_attempts; /* 0 unless the user chose */
+    const Cancel *cancel;
+} Role;
+
+/* Who asks. */
+typedef struct Caller {
+    const AwsKeys *keys;
+    const char *origin;   /* as from credentials_origin */
+    int64_t clock_offset; /* the server's time less ours, as far as it is known */
+    bool is_expired;      /* set when STS says so of the keys */
+} Caller;
