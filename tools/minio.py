@@ -120,9 +120,12 @@ def _becomes_ready(process: subprocess.Popen[bytes], url: str) -> bool:
 def running(folder: Path) -> Iterator[Server]:
     """Runs MinIO, with its data and log in the folder, until the block ends."""
     folder.mkdir(parents=True, exist_ok=True)
+    # At another port, dray would take it for another store.
+    port_file = folder / "port"
     # Another process may take the port between the probe and MinIO's start.
-    for _ in range(START_ATTEMPTS):
-        port = free_port()
+    for attempt in range(START_ATTEMPTS):
+        port = int(port_file.read_text()) if attempt == 0 and port_file.exists() else free_port()
+        port_file.write_text(str(port))
         url = f"http://127.0.0.1:{port}"
         process = _spawn(folder, port)
         try:

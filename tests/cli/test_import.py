@@ -103,7 +103,10 @@ def test_each_transfer_has_its_own_outcome(dray):
     }
     assert listed.keys() == {"Lake", "Dated"}
     assert listed["Lake"]["scheduleOptionsV2"] == {"manualSchedule": {}}
-    assert listed["Lake"]["params"].items() & PINNED.items() == {("on_bad_file", "ABORT")}
+    assert listed["Lake"]["params"].items() & PINNED.items() == {
+        ("on_bad_file", "ABORT"),
+        ("write_disposition", "WRITE_APPEND"),
+    }
     assert "unused" not in dray.run("ls").stdout
     dray.run("update", "--transfer_config", listed["Lake"]["name"], "--secret_access_key=new", "--disabled=false")
 

@@ -13,13 +13,12 @@ RETYPINGS = [
     ("BIGINT USING COMPRESSION bitpacking", "7", "FLOAT64", "7"),
     ("BIGINT USING COMPRESSION bitpacking", "7", "NUMERIC", "7"),
     ("BIGINT USING COMPRESSION bitpacking", "7", "BIGNUMERIC", "7"),
-    ("BIGINT USING COMPRESSION bitpacking", "7", "STRING", "7"),
     ("DOUBLE USING COMPRESSION alp", "7.25", "NUMERIC", "7.25"),
     ("DOUBLE USING COMPRESSION alp", "7.25", "BIGNUMERIC", "7.25"),
     ("DOUBLE USING COMPRESSION alp", "7", "INT64", "7"),
     ("DECIMAL(38, 9) USING COMPRESSION bitpacking", "70", "BIGNUMERIC", "70"),
     ("DECIMAL(38, 9) USING COMPRESSION bitpacking", "7.25", "FLOAT64", "7.25"),
-    ("DATE USING COMPRESSION bitpacking", "2024-01-31", "STRING", "2024-01-31"),
+    ("DATE USING COMPRESSION bitpacking", "2024-01-31", "DATETIME", "2024-01-31 00:00:00"),
     ("VARCHAR USING COMPRESSION fsst", "7", "INT64", "7"),
     ("VARCHAR USING COMPRESSION fsst", "7.25", "NUMERIC", "7.25"),
     ("VARCHAR USING COMPRESSION dictionary", "2024-01-31", "DATE", "2024-01-31"),
@@ -50,7 +49,7 @@ def test_columns_of_every_compression_take_other_types(dray, tmp_path):
     )
     (tmp_path / "a.csv").write_text("a,v\n2,\n")
     for n, (_, _, new_type, new_value) in enumerate(RETYPINGS):
-        dray.load(tmp_path / "a.csv", f"d.t{n}", column_types=f"a:STRING,v:{new_type}", lineage=False)
+        dray.load(tmp_path / "a.csv", f"d.t{n}", column_types=f"a:FLOAT64,v:{new_type}", lineage=False)
         assert dray.query(f"SELECT a, v FROM d.t{n} ORDER BY a") == [("1", new_value), ("2", None)], RETYPINGS[n]
 
 

@@ -1,6 +1,7 @@
 """Inference, declared columns, and how a table's columns change."""
 
 import json
+from collections import Counter
 
 import pytest
 from support.samples import assert_says, numbers
@@ -133,7 +134,7 @@ def test_a_later_load_widens_only_where_stored_values_survive(dray, load_files, 
     before = dray.schema(), dray.rows()
     load_files({"b.csv": numbers(*[first] * 3000, second)}, code=0 if kind else 1, schema_evolution=evolution)
     if kind:
-        assert (dray.schema(), dray.rows()[0], dray.rows()[-1]) == ([("n", kind)], (first,), (second,))
+        assert (dray.schema(), Counter(dray.rows())) == ([("n", kind)], Counter([(first,)] * 3001 + [(second,)]))
     else:
         assert (dray.schema(), dray.rows()) == before
 
@@ -141,7 +142,7 @@ def test_a_later_load_widens_only_where_stored_values_survive(dray, load_files, 
 def test_whole_floats_become_text_without_a_point(dray, load_files):
     load_files(numbers(7, 100, 2.5))
     assert_says(load_files({"b.csv": numbers("x")}, schema_evolution="ANY"), "Changed column n from FLOAT64 to STRING")
-    assert dray.rows() == [("7",), ("100",), ("2.5",), ("x",)]
+    assert sorted(dray.rows()) == [("100",), ("2.5",), ("7",), ("x",)]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_shards_load_each_object_once_into_a_new_table(dray, stocked, warehouse)
     assert sum(report["files"] for report in reports) == FILES
     assert loaded_numbers(dray) == list(range(FILES))
     assert dray.report(SOURCE) == {"already_loaded": FILES}
-    dray.run("undo", "d.t", "--run=nightly-7")
+    dray.run("undo", "d.t", "--run=nightly-7", f"--endpoint_url={stocked.url}")
     assert dray.count() == 0
 
 
