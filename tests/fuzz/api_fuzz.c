@@ -71,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *method = strsep(&rest, " ");
     Buffer target = {0};
     fill_in(rest ? rest : "", &target);
-    Request request = {method, buffer_string(&target), home.authorization, HOME_ORIGIN, .body = input};
+    Request request = {method, buffer_string(&target), home.authorization, .origin = HOME_ORIGIN, .body = input};
     /* libFuzzer learns the secret from comparisons, and an error may well quote the request. */
     if (may_send(&request) && !memmem(data, size, home.secret, 4)) {
         Reply reply;

@@ -29,8 +29,11 @@ static void forbid_sockets(void) {
 
 json_t *home_call(const Home *home, const char *method, const char *target, const char *body) {
     Reply reply;
-    api_answer(home->service, &(Request){method, target, NULL, HOME_ORIGIN, text_of(body), .is_home_owner = true},
-               &reply);
+    api_answer(
+        home->service,
+        &(Request){
+            .method = method, .target = target, .origin = HOME_ORIGIN, .body = text_of(body), .is_home_owner = true},
+        &reply);
     REQUIRE(reply.status == 200 || !fprintf(stderr, "%s\n", buffer_string(&reply.body)));
     json_t *tree = json_loads(buffer_string(&reply.body), 0, NULL);
     buffer_free(&reply.body);

@@ -117,7 +117,7 @@ static bool read_once(Reading *reading) {
     Target target;
     target_init(&target, &reading->schema);
     target.is_declared = reading->settings->schema.count > 0;
-    target.accepts_new_columns = !target.is_declared || reading->settings->evolution > EVOLUTION_NONE;
+    target.accepts_new_columns = !target.is_declared || reading->settings->evolution_mode > EVOLUTION_NONE;
     for (size_t i = 0; target.accepts_new_columns && i < reading->schema.count; i++)
         target.widenings[i] = widenings_when_free(&reading->schema.fields[i]);
     DecodeJob job = {"object",

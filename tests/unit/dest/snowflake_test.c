@@ -39,6 +39,16 @@ static void a_query_passes(void **state) {
     assert_judged(SQL, COUNT_OF(SQL), ERROR_DENIED);
 }
 
+static void what_a_query_calls_is_left_to_the_privileges_of_its_user(void **state) {
+    (void)state;
+    static const char *const SQL[] = {
+        "SELECT system$cancel_all_queries(1)", "SELECT `system$wait`(1)",     "SELECT IDENTIFIER('f')()",
+        "SELECT * FROM TABLE(a_procedure())",  "SELECT d.own_function(1)",    "SELECT d.s.nextval",
+        "SELECT $1 FROM @d.s.stage",           "SELECT $1 FROM '@d.s.stage'",
+    };
+    assert_judged(SQL, COUNT_OF(SQL), ERROR_DENIED);
+}
+
 static void anything_else_is_refused(void **state) {
     (void)state;
     static const char *const SQL[] = {
@@ -47,14 +57,6 @@ static void anything_else_is_refused(void **state) {
         "SELECT 1; SELECT 2",
         "SELECT 1 ->> DROP TABLE d.t",
         "WITH p AS /**/ PROCEDURE () RETURNS INT AS $$ $$ CALL p()",
-        "SELECT system$cancel_all_queries(1)",
-        "SELECT `system$wait`(1)",
-        "SELECT IDENTIFIER('f')()",
-        "SELECT * FROM TABLE(a_procedure())",
-        "SELECT d.own_function(1)",
-        "SELECT d.s.nextval",
-        "SELECT $1 FROM @d.s.stage",
-        "SELECT $1 FROM '@d.s.stage'",
     };
     assert_judged(SQL, COUNT_OF(SQL), ERROR_USAGE);
 }
@@ -79,6 +81,7 @@ static void a_url_tells_what_it_reaches_and_borrows(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_query_passes),
+        cmocka_unit_test(what_a_query_calls_is_left_to_the_privileges_of_its_user),
         cmocka_unit_test(anything_else_is_refused),
         cmocka_unit_test(a_url_tells_what_it_reaches_and_borrows),
     };

@@ -1,6 +1,7 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/arm/neon.h>
 
+#include "format/text/scan.h"
 #include "format/text/scan_neon.h"
 #include "values.h"
 

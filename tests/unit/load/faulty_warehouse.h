@@ -12,6 +12,7 @@
 #include "dest/ledger/ledger.h"
 #include "dest/sql/sql.h"
 #include "load/commit/commit.h"
+#include "load/load.h"
 
 #define FILES 3
 #define FAULT "The warehouse has failed."

@@ -11,6 +11,7 @@
 #include "base/thread.h"
 #include "dest/sql/sql.h"
 #include "load/commit/commit.h"
+#include "load/load.h"
 
 #define FILES 7
 

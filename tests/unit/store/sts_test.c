@@ -1,6 +1,7 @@
 /* What dray takes from STS's replies. */
 #include <cmocka.h>
 
+#include "store/aws/sts.h"
 #include "store/aws/sts_failure.h"
 
 static Error explain(const char *code) {
