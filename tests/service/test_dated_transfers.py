@@ -258,3 +258,72 @@ def test_an_edited_path_gets_the_failed_periods_and_not_the_loaded_ones(dray, fe
     assert edited["failingPeriods"] == [{"runTime": noon_of(1), "path": f"s3://acme/moved/{DAYS[1]}/*"}]
     daily.run(2)
     assert loaded_numbers(dray) == [1, 2]
+
+
+def run_with_a_late_file(daily):
+    """Loads 1 to 4 over three days. Gives the second day's run, which loaded 2 from the day before, and 3."""
+    daily.put(0, 1)
+    daily.run(0)
+    daily.put(0, 2)
+    daily.put(1, 3)
+    run = daily.run(1)
+    daily.put(2, 4)
+    daily.run(2)
+    return run
+
+
+@pytest.mark.parametrize("lookback", [None, "1d"])
+def test_the_next_run_loads_every_period_of_an_undone_run(dray, feed, lookback):
+    daily = feed(params={"lookback": lookback})
+    undone = dray.json("undo", run_with_a_late_file(daily)["name"])
+    assert (undone["run_times"], loaded_numbers(dray)) == ([noon_of(0), noon_of(1)], [1, 4])
+    daily.run(3)
+    assert loaded_numbers(dray) == [1, 2, 3, 4]
+    assert loaded_numbers(dray, "d.t_view WHERE _PARTITIONDATE = '2024-01-31'") == [1, 2]
+
+
+def test_an_undo_of_a_table_names_every_run_time(dray, feed):
+    daily = feed()
+    run_id = run_with_a_late_file(daily)["name"].rpartition("/")[2]
+    daily.service.stop()
+    flags = {"run": run_id, "dry_run": True, "force": True}
+    assert "run times 2024-01-31 12:00:00" in dray.json("undo", "d.t", **flags)["message"]
+    assert dray.json("undo", "d.t", **flags)["run_times"] == [noon_of(0), noon_of(1)]
+    assert dray.json("undo", "d.t$20240131", **flags)["run_times"] == [noon_of(0)]
+
+
+def test_an_object_whose_skip_is_taken_back_loads_from_its_old_period(dray, feed):
+    daily = feed()
+    run_with_a_late_file(daily)
+    uri = f"s3://acme/{DAYS[0]}/2.csv"
+    dray.run("undo", uri, daily.transfer.name, "--skip")
+    daily.run(3)
+    dray.run("undo", uri, daily.transfer.name)
+    daily.transfer.run()
+    assert loaded_numbers(dray) == [1, 2, 3, 4]
+
+
+def test_a_run_that_is_under_way_does_not_close_an_undone_period(dray, feed):
+    daily = feed()
+    daily.denied = {0}
+    daily.run(0, "FAILED")
+    daily.put(1, 1)
+    run = daily.run(1, "FAILED")
+    gate = Gate(daily.s3, DAYS[0])
+    daily.start(2)
+    gate.await_arrivals()  # it has found nothing new in the day 1
+    dray.run("undo", run["name"])
+    gate.open()
+    daily.transfer.settle()
+    daily.run(3)
+    assert loaded_numbers(dray) == [1]
+
+
+def test_an_undo_opens_no_period_in_the_folder_of_an_edited_path(dray, feed):
+    daily = feed()
+    run = run_with_a_late_file(daily)
+    daily.s3.put("acme", f"moved/{DAYS[0]}/1.csv", numbers(1))
+    daily.transfer.patch("params.data_path", params={"data_path": "s3://acme/moved/{run_date}/*"})
+    assert "The period of 2 objects is not known" in dray.run("undo", run["name"]).stdout
+    daily.run(3)
+    assert loaded_numbers(dray) == [1, 4]

@@ -9,6 +9,7 @@
 #include "service/auth/withheld.h"
 #include "service/config/config_check.h"
 #include "service/run/runs.h"
+#include "service/schedule/coverage.h"
 
 #define MAX_LISTED 100000
 
@@ -130,8 +131,17 @@ static bool dry_run_transfer(Call *call, Error *error) {
     return require_on_dataset(call, PERMISSION_TABLES_GET_DATA, error) && perform(call, dry_run_period, NULL, error);
 }
 
-static bool undo(Work *work, void *options, Error *error) {
-    return undo_run(&work->request, options, &work->report, error);
+static bool reopen_periods(void *context, const int64_t *run_times, size_t count, Error *error) {
+    Call *call = context;
+    return coverage_reopen(call->db, &call->config, run_times, count, service_now(call->service), error);
+}
+
+static bool undo(Work *work, void *context, Error *error) {
+    UndoOptions options = *(const UndoOptions *)context;
+    PeriodSink periods = {reopen_periods, work->call};
+    if (config_dated_path(&work->call->config))
+        options.periods = &periods;
+    return undo_run(&work->request, &options, &work->report, error);
 }
 
 static bool read_undo(Call *call, UndoOptions *options, Error *error) {

@@ -3,15 +3,19 @@
 #include "data/json_tree.h"
 #include "data/moment.h"
 #include "dest/ledger/ledger.h"
+#include "load/commands/undo_periods.h"
 #include "load/commit/commit.h"
 #include "load/params/template.h"
 #include "load/plan/presence.h"
+
+#define MAX_TIMES_NAMED 10
 
 typedef struct Undo {
     TableSession session;
     const UndoOptions *options;
     FileSelection files;
     UndoFacts facts;
+    UndoPeriods periods;
     bool knows_store; /* `will_load` counts only what is still there */
     Arena arena;
 } Undo;
@@ -111,6 +115,23 @@ static bool check_possible(Undo *undo, Error *error) {
            (undo->options->is_forced || check_restorable(undo, error));
 }
 
+static bool reopen_periods(const Undo *undo, Error *error) {
+    const PeriodSink *sink = undo->options->periods;
+    if (!sink || undo->options->is_dry || !undo->periods.count)
+        return true;
+    return sink->reopen(sink->context, undo->periods.run_times, undo->periods.count, error);
+}
+
+/* The ledger tells only until the entries are changed. */
+static bool prepare_reload(Undo *undo, const FileSelection *files, Error *error) {
+    undo_periods_free(&undo->periods);
+    if (undo->options->skips || !undo->facts.will_load)
+        return true;
+    const LoadRequest *transfer = undo->options->periods ? undo->session.request : NULL;
+    return undo_periods_find(&undo->periods, undo->session.destination, files, transfer, error) &&
+           reopen_periods(undo, error);
+}
+
 static bool note_skipped(void *facts, const FileEntry *entry, bool is_in_table, Error *error) {
     (void)entry, (void)is_in_table, (void)error;
     ((UndoFacts *)facts)->will_load = 1;
@@ -125,7 +146,9 @@ static bool take_back_skip(Undo *undo, Error *error) {
         return true;
     FileSelection skipped = undo->files;
     skipped.kind = FILES_SKIPPED_AT_URI;
-    if (!ledger_of(destination)->scan_selection(destination, &skipped, &(EntrySink){note_skipped, &undo->facts}, error))
+    if (!ledger_of(destination)
+             ->scan_selection(destination, &skipped, &(EntrySink){note_skipped, &undo->facts}, error) ||
+        !prepare_reload(undo, &skipped, error))
         return false;
     return !undo->facts.will_load || options->is_dry ||
            ledger_of(destination)->mark_files(destination, &skipped, (Mark){MARK_STATE, .state = FILE_RETIRED}, error);
@@ -145,7 +168,49 @@ static bool attempt(void *context, Error *error) {
     if (!undo->facts.files && undo->facts.will_load)
         return true;
     Change removal = {CHANGE_REMOVE, undo->files, .state = undo->options->skips ? FILE_SKIPPED : FILE_UNDONE};
-    return check_possible(undo, error) && (undo->options->is_dry || commit_change(session, &removal, error));
+    return check_possible(undo, error) && prepare_reload(undo, &undo->files, error) &&
+           (undo->options->is_dry || commit_change(session, &removal, error));
+}
+
+static void describe_run_times(const UndoPeriods *periods, Buffer *words) {
+    buffer_append_string(words, " Under a dated path, that takes a run with ");
+    if (periods->count > MAX_TIMES_NAMED) {
+        buffer_printf(words, "each of %s run times from ", figure_count(periods->count).text);
+        timestamp_print(periods->run_times[0], words);
+        buffer_append_string(words, " to ");
+        timestamp_print(periods->run_times[periods->count - 1], words);
+        buffer_append_string(words, ", which --format=json lists.");
+        return;
+    }
+    buffer_append_string(words, periods->count == 1 ? "the run time " : "each of the run times ");
+    for (size_t i = 0; i < periods->count; i++) {
+        if (i)
+            buffer_append_string(words, i + 1 < periods->count ? ", " : " and ");
+        timestamp_print(periods->run_times[i], words);
+    }
+    buffer_append_char(words, '.');
+}
+
+static void describe_periods(const Undo *undo, Buffer *words) {
+    const UndoPeriods *periods = &undo->periods;
+    if (periods->count && undo->options->periods)
+        buffer_printf(words,
+                      " It covers the period%s that they came from, unless it is a backfill or a run for events.",
+                      plural(periods->count));
+    else if (periods->count)
+        describe_run_times(periods, words);
+    if (periods->unplaced)
+        buffer_printf(
+            words,
+            " The period of %s object%s is not known, so under a dated path it takes a run whose path matches %s.",
+            figure_count(periods->unplaced).text, plural(periods->unplaced), periods->unplaced == 1 ? "it" : "them");
+}
+
+static json_t *list_run_times(const UndoPeriods *periods) {
+    json_t *times = json_array();
+    for (size_t i = 0; i < periods->count; i++)
+        json_array_append_new(times, json_string(rfc3339(periods->run_times[i]).text));
+    return times;
 }
 
 static void describe_future(Undo *undo, uint64_t will_load, Buffer *words) {
@@ -155,11 +220,7 @@ static void describe_future(Undo *undo, uint64_t will_load, Buffer *words) {
     else
         buffer_printf(words, "The next run loads %s object%s again%s.", figure_count(will_load).text, plural(will_load),
                       undo->knows_store ? "" : ", if still in the store");
-    if (will_load && undo->facts.files) {
-        buffer_append_string(words, " Under a dated path, that takes a run with the run time ");
-        timestamp_print(undo->facts.run_time, words);
-        buffer_append_char(words, '.');
-    }
+    describe_periods(undo, words);
 }
 
 static json_t *describe(Undo *undo) {
@@ -171,10 +232,10 @@ static json_t *describe(Undo *undo) {
                   figure_count(rows).text, plural(rows), figure_count(files).text, plural(files),
                   undo->session.table.id);
     describe_future(undo, will_load, &words);
-    json_t *report = json_pack("{so so? sI sI sI so}", "table", tree_string(undo->session.table.id), "run_id",
+    json_t *report = json_pack("{so so? sI sI sI so so}", "table", tree_string(undo->session.table.id), "run_id",
                                options->run_id ? tree_string(undo->files.run_id) : NULL, "files", (json_int_t)files,
-                               "rows", (json_int_t)rows, "will_load_again", (json_int_t)will_load, "message",
-                               tree_string(buffer_string(&words)));
+                               "rows", (json_int_t)rows, "will_load_again", (json_int_t)will_load, "run_times",
+                               list_run_times(&undo->periods), "message", tree_string(buffer_string(&words)));
     buffer_free(&words);
     return report;
 }
@@ -183,8 +244,9 @@ bool undo_run(const LoadRequest *request, const UndoOptions *options, json_t **r
     Undo undo = {.options = options};
     bool ok = session_init(&undo.session, request, error) &&
               session_open(&undo.session, options->is_dry ? ACCESS_READ : ACCESS_LOAD, error) &&
-              session_retry(&undo.session, attempt, &undo, error);
+              session_retry(&undo.session, attempt, &undo, error) && reopen_periods(&undo, error);
     *report = ok ? describe(&undo) : NULL;
+    undo_periods_free(&undo.periods);
     arena_free(&undo.arena);
     session_close(&undo.session);
     return ok;

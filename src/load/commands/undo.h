@@ -7,6 +7,13 @@
 
 #define LAST_RUN "last"
 
+/* Has a transfer's next run cover the periods of these run times. It is called before the rows go, in case the process
+ * dies, and again afterwards, in case a run went over the periods in between. */
+typedef struct PeriodSink {
+    bool (*reopen)(void *context, const int64_t *run_times, size_t count, Error *error);
+    void *context;
+} PeriodSink;
+
 /* One of the first two is set. Borrowed. */
 typedef struct UndoOptions {
     const char *run_id; /* or LAST_RUN, for the latest that still has objects in the table */
@@ -14,9 +21,10 @@ typedef struct UndoOptions {
     bool skips;         /* the objects are dismissed, and do not load again until they are rewritten */
     bool is_forced;
     bool is_dry;
+    const PeriodSink *periods; /* NULL unless the request is that of a transfer with a dated path */
 } UndoOptions;
 
 /* The request needs only its table, and credentials to see whether the objects are still there. Gives a new object:
- * `files`, `rows`, `will_load_again` and a `message`. Unless it is forced, fails with ERROR_PRECONDITION where the
- * table would not be as it was, or rows would be lost for good. */
+ * `files`, `rows`, `will_load_again`, the `run_times` under which those had loaded, and a `message`. Unless it is
+ * forced, fails with ERROR_PRECONDITION where the table would not be as it was, or rows would be lost for good. */
 MUST_CHECK bool undo_run(const LoadRequest *request, const UndoOptions *options, json_t **report, Error *error);

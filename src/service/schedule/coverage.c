@@ -116,21 +116,11 @@ static bool find_earlier(Scope *scope, Coverage *coverage, Error *error) {
     return db_finish(&rows, error);
 }
 
-bool coverage_find(Database *db, const Config *config, const char *run_id, Coverage *coverage, Error *error) {
-    if (!config_dated_path(config))
-        return true;
-    Scope scope = {.db = db, .config = config};
-    bool ok = scope_init(&scope, run_id, error);
-    if (ok && (scope.is_present || scope.is_for_events))
-        ok = find_earlier(&scope, coverage, error);
-    scope_free(&scope);
-    return ok;
-}
-
 /* ?1 is the transfer, ?2 a run time and ?3 its path. A period that was stored while its transfer was damaged has no
  * path, and is known by its time. */
 #define THIS_PERIOD " WHERE config_id = ?1 AND (run_time = ?2 OR path = ?3)"
 #define UNFINISHED "('" PERIOD_FAILED "', '" PERIOD_CANCELLED "')"
+#define UNLESS_REOPENED " AND state <> '" PERIOD_REOPENED "'"
 #define PERIOD_ARGUMENTS(scope, time) TEXT((scope)->config->id), INTEGER(time), TEXT(path_at(scope, time))
 
 static bool remove_period(Scope *scope, int64_t run_time, Error *error) {
@@ -149,7 +139,8 @@ static bool set_period(Scope *scope, int64_t run_time, const char *state, const 
 }
 
 static bool check_period(Scope *scope, int64_t run_time, Error *error) {
-    return DB_RUN(scope->db, error, "UPDATE periods SET state = '" PERIOD_CHECKED "', failure = NULL" THIS_PERIOD,
+    return DB_RUN(scope->db, error,
+                  "UPDATE periods SET state = '" PERIOD_CHECKED "', failure = NULL" THIS_PERIOD UNLESS_REOPENED,
                   PERIOD_ARGUMENTS(scope, run_time));
 }
 
@@ -165,6 +156,27 @@ static bool reopen_period(Scope *scope, int64_t run_time, const char *state, Err
     return DB_RUN(scope->db, error, "UPDATE periods SET state = ?4" THIS_PERIOD " AND state NOT IN " UNFINISHED,
                   PERIOD_ARGUMENTS(scope, run_time), TEXT(state)) &&
            add_unless_stored(scope, run_time, state, NULL, error);
+}
+
+static bool open_periods(Scope *scope, Error *error) {
+    return DB_RUN(scope->db, error,
+                  "UPDATE periods SET state = '" PERIOD_OPEN "' WHERE config_id = ? AND state = '" PERIOD_REOPENED "'",
+                  TEXT(scope->config->id));
+}
+
+bool coverage_find(Database *db, const Config *config, const char *run_id, Coverage *coverage, Error *error) {
+    if (!config_dated_path(config))
+        return true;
+    Scope scope = {.db = db, .config = config};
+    bool ok = scope_init(&scope, run_id, error);
+    if (ok && scope.is_present) {
+        ok = db_begin(db, error) && open_periods(&scope, error) && find_earlier(&scope, coverage, error);
+        ok = db_end(db, ok, error);
+    } else if (ok && scope.is_for_events) {
+        ok = find_earlier(&scope, coverage, error);
+    }
+    scope_free(&scope);
+    return ok;
 }
 
 static bool record_earlier(Scope *scope, const Period *period, Error *error) {
@@ -188,8 +200,10 @@ static bool record_success(Scope *scope, Error *error) {
             return false;
     if (!scope->is_present)
         return true;
-    return scope->looks_back ? set_period(scope, scope->run_time, PERIOD_OPEN, NULL, error)
-                             : remove_period(scope, scope->run_time, error);
+    if (scope->looks_back)
+        return set_period(scope, scope->run_time, PERIOD_OPEN, NULL, error);
+    return DB_RUN(scope->db, error, "DELETE FROM periods" THIS_PERIOD UNLESS_REOPENED,
+                  PERIOD_ARGUMENTS(scope, scope->run_time));
 }
 
 /* To try such a run again later would put an old period in place of a newer one. */
@@ -275,6 +289,16 @@ bool coverage_revise(Database *db, const Config *before, const Config *after, Er
     while (ok && db_next(&rows))
         ok = revise_period(db, before, after, &rows, error);
     return db_finish(&rows, error) && ok;
+}
+
+bool coverage_reopen(Database *db, const Config *config, const int64_t *run_times, size_t count, int64_t now,
+                     Error *error) {
+    Scope scope = {.db = db, .config = config, .now = now};
+    bool ok = db_begin(db, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = reopen_period(&scope, run_times[i], PERIOD_REOPENED, error);
+    scope_free(&scope);
+    return db_end(db, ok, error);
 }
 
 bool coverage_dismiss(Database *db, const Config *config, int64_t run_time, Error *error) {

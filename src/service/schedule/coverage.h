@@ -3,6 +3,7 @@
  *
  *   open       its own run has succeeded, and objects may still land in it
  *   checked    a run of a later period has gone over it since; it is deleted once two later periods are stored
+ *   reopened   an undo took rows of it; it is open once a run begins, so one that was under way cannot check it
  *   cancelled  its run was cancelled or deleted before its end
  *   failed     the last run that covered it failed there; the transfer fails for as long as any period does
  *
@@ -15,6 +16,7 @@
 /* Stored. */
 #define PERIOD_OPEN "open"
 #define PERIOD_CHECKED "checked"
+#define PERIOD_REOPENED "reopened"
 #define PERIOD_CANCELLED "cancelled"
 #define PERIOD_FAILED "failed"
 
@@ -43,7 +45,7 @@ typedef struct Coverage {
     Arena arena;
 } Coverage;
 
-/* Fills in `earlier`. */
+/* Fills in `earlier` for a run that begins. It makes its own transaction. */
 MUST_CHECK bool coverage_find(Database *db, const Config *config, const char *run_id, Coverage *coverage, Error *error);
 
 /* Stores the outcomes of a run that ends, within a transaction. An own period without one was cancelled. */
@@ -52,6 +54,10 @@ MUST_CHECK bool coverage_record(Database *db, const Config *config, const char *
 
 /* Follows an edit of the transfer, within its transaction. */
 MUST_CHECK bool coverage_revise(Database *db, const Config *before, const Config *after, Error *error);
+
+/* Has the next run cover the periods that these run times lie in. It makes its own transaction. */
+MUST_CHECK bool coverage_reopen(Database *db, const Config *config, const int64_t *run_times, size_t count, int64_t now,
+                                Error *error);
 
 /* Gives up on the period that a run time lies in. Fails with ERROR_NOT_FOUND unless it is stored. */
 MUST_CHECK bool coverage_dismiss(Database *db, const Config *config, int64_t run_time, Error *error);

@@ -1,0 +1,101 @@
+#include "load/commands/undo_periods.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "dest/sql/sql.h"
+#include "load/plan/selector.h"
+
+typedef struct PeriodFinder {
+    UndoPeriods *periods;
+    const LoadRequest *transfer;
+    int64_t *ids; /* of the selected entries */
+    size_t id_count, id_capacity;
+    Selector selector; /* the transfer's at `selector_time` */
+    int64_t selector_time;
+    bool has_selector;
+} PeriodFinder;
+
+static int compare_integers(const void *a, const void *b) {
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool note_id(void *context, const FileEntry *entry, bool is_in_table, Error *error) {
+    (void)is_in_table, (void)error;
+    PeriodFinder *finder = context;
+    finder->ids = memory_grow(finder->ids, &finder->id_capacity, finder->id_count + 1, sizeof(int64_t));
+    finder->ids[finder->id_count++] = entry->id;
+    return true;
+}
+
+static void add_run_time(UndoPeriods *periods, int64_t run_time) {
+    size_t at = 0;
+    while (at < periods->count && periods->run_times[at] < run_time)
+        at++;
+    if (at < periods->count && periods->run_times[at] == run_time)
+        return;
+    periods->run_times = memory_grow(periods->run_times, &periods->capacity, periods->count + 1, sizeof(int64_t));
+    memmove(periods->run_times + at + 1, periods->run_times + at, (periods->count++ - at) * sizeof(int64_t));
+    periods->run_times[at] = run_time;
+}
+
+static bool turn_selector(PeriodFinder *finder, int64_t run_time, Error *error) {
+    if (finder->has_selector && finder->selector_time == run_time)
+        return true;
+    if (finder->has_selector)
+        selector_free(&finder->selector);
+    finder->has_selector = true;
+    finder->selector_time = run_time;
+    return selector_init(&finder->selector, finder->transfer->params, run_time, error);
+}
+
+/* A path that has been edited since leads to another folder, which may hold copies of what is still loaded. */
+static bool is_in_folder(const Selector *selector, const Text *values) {
+    return strcmp(values[HISTORY_BUCKET].data, selector->store.bucket) == 0 &&
+           text_starts_with(values[HISTORY_KEY], selector->prefix);
+}
+
+static Flow take_entry(void *context, const Text *values, size_t count, Error *error) {
+    (void)count;
+    PeriodFinder *finder = context;
+    int64_t id = sql_integer(values[HISTORY_ID]), run_time = sql_time(values[HISTORY_RUN_TIME]);
+    if (!bsearch(&id, finder->ids, finder->id_count, sizeof id, compare_integers))
+        return FLOW_CONTINUE;
+    if (finder->transfer && !turn_selector(finder, run_time, error))
+        return FLOW_FAIL;
+    if (finder->transfer ? is_in_folder(&finder->selector, values) : !sql_integer(values[HISTORY_IS_ADOPTED]))
+        add_run_time(finder->periods, run_time);
+    else
+        finder->periods->unplaced++;
+    return FLOW_CONTINUE;
+}
+
+/* The history has the run times, but knows neither partitions nor local paths. The ids narrow it to the selection. */
+static bool scan_history(PeriodFinder *finder, Destination *destination, const FileSelection *files, Error *error) {
+    qsort(finder->ids, finder->id_count, sizeof(int64_t), compare_integers);
+    HistoryQuery query = {.latest_id = finder->ids[finder->id_count - 1],
+                          .table_id = files->table_id,
+                          .name_template = files->name_template,
+                          .run_id = files->run_id};
+    if (files->uri && text_starts_with(text_of(files->uri), "s3://"))
+        query.uri = files->uri;
+    return ledger_of(destination)
+        ->scan_history(destination, &query, &(RowSink){.row = take_entry, .context = finder}, error);
+}
+
+bool undo_periods_find(UndoPeriods *periods, Destination *destination, const FileSelection *files,
+                       const LoadRequest *transfer, Error *error) {
+    PeriodFinder finder = {.periods = periods, .transfer = transfer};
+    bool ok = ledger_of(destination)->scan_selection(destination, files, &(EntrySink){note_id, &finder}, error) &&
+              (!finder.id_count || scan_history(&finder, destination, files, error));
+    if (finder.has_selector)
+        selector_free(&finder.selector);
+    free(finder.ids);
+    return ok;
+}
+
+void undo_periods_free(UndoPeriods *periods) {
+    free(periods->run_times);
+    *periods = (UndoPeriods){0};
+}
