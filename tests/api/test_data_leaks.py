@@ -46,6 +46,16 @@ def test_messages_quote_data_only_to_those_who_may_read_it(s3, serve, content, p
     assert SECRET in all_that_is_shown(user, transfer)
 
 
+def test_a_message_is_cut_at_the_end_of_its_place(s3, serve):
+    service = serve()
+    s3.put("acme", "in/bad.csv", f"id,name\n{SECRET},x\n")
+    transfer = service.transfer("s3://acme/in/*", params=TYPED)
+    transfer.run("FAILED")
+    shown = all_that_is_shown(service.user("ben", "bigquery.user"), transfer)
+    assert "s3://acme/in/bad.csv line 2. The details" in shown
+    assert ",." not in shown
+
+
 def test_what_the_warehouse_says_is_withheld(dray, s3, serve):
     service = serve()
     dray.query("CREATE TABLE d.t (name VARCHAR PRIMARY KEY)")

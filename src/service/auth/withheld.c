@@ -9,12 +9,13 @@
 
 #define NOTICE "The details may quote data, and take the permission bigquery.tables.getData on the dataset."
 
-#define COUNT "[0-9][0-9,]*"
+#define COUNT "[0-9]+(,[0-9]{3})*"
 #define TIME "[0-9T:.-]+Z"
 
 /* A key is no secret, as the transfer's files are listed. Where one ends is not known, so only its first word counts.
  */
-#define PLACE "s3://[^ :]+( (line|row|record) " COUNT ")?"
+#define URI "s3://[^ :]*[^ :,;]"
+#define PLACE URI "( (line|row|record) " COUNT ")?"
 
 /* The service's and the loader's own sentences, which hold only settings, names and counts. */
 static const char *const SAFE_BEGINNINGS[] = {
@@ -28,7 +29,7 @@ static const char *const SAFE_BEGINNINGS[] = {
     "^The service (died|stopped) during this run\\. It goes on from its last commit\\.",
     "^The transfer names a KMS key, which has no effect here\\.",
     ("^Attempt " COUNT " of " COUNT " failed, and the next is in " COUNT " s\\."),
-    "^Read s3://[^ :]+",
+    ("^Read " URI),
     ("^(In the period of " TIME ": )?(" COUNT " [a-z ]+(:|\\. The first:) )?" PLACE),
     ("^In the period of " TIME),
 };
