@@ -1,7 +1,8 @@
 /* liborc's vectors as ArrowArrays. Arrow's own adapter is of no use: it overflows on timestamps after 2262. */
 #pragma once
 
-#include "format/columnar/orc_part.hh"
+#include "format/columnar/orc_decimal.hh"
+#include "format/columnar/reader.hh"
 
 class View {
   public:

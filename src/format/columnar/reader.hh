@@ -1,4 +1,4 @@
-/* The module's inside: what a format implements. Any method may throw; module.cc catches. */
+/* The module's inside: what a format implements. Any method may throw; exports.cc catches. */
 #pragma once
 
 #include <deque>
