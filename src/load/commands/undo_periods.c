@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "dest/sql/sql.h"
+#include "data/moment.h"
 #include "load/plan/selector.h"
 
 typedef struct PeriodFinder {
@@ -59,12 +59,14 @@ static bool is_in_folder(const Selector *selector, const Text *values) {
 static Flow take_entry(void *context, const Text *values, size_t count, Error *error) {
     (void)count;
     PeriodFinder *finder = context;
-    int64_t id = sql_integer(values[HISTORY_ID]), run_time = sql_time(values[HISTORY_RUN_TIME]);
+    int64_t id = strtoll(values[HISTORY_ID].data, NULL, 10), run_time = 0;
     if (!bsearch(&id, finder->ids, finder->id_count, sizeof id, compare_integers))
         return FLOW_CONTINUE;
+    bool has_period = values[HISTORY_RUN_TIME].data && time_parse(values[HISTORY_RUN_TIME], &run_time);
     if (finder->transfer && !turn_selector(finder, run_time, error))
         return FLOW_FAIL;
-    if (finder->transfer ? is_in_folder(&finder->selector, values) : !sql_integer(values[HISTORY_IS_ADOPTED]))
+    if (has_period &&
+        (finder->transfer ? is_in_folder(&finder->selector, values) : *values[HISTORY_IS_ADOPTED].data == '0'))
         add_run_time(finder->periods, run_time);
     else
         finder->periods->unplaced++;
