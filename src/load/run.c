@@ -6,7 +6,7 @@
 #include "load/params/shard.h"
 
 void run_init(LoadRun *run, const LoadRequest *request) {
-    *run = (LoadRun){.request = request, .session = {&run->source, &run->settings}};
+    *run = (LoadRun){.request = request, .session = {.source = &run->source, .settings = &run->settings}};
 }
 
 void run_close(LoadRun *run) {

@@ -106,7 +106,7 @@ bool rejects_list(const LoadRequest *request, Flow (*visit)(void *context, const
                   void *context, Error *error) {
     Source source = {0};
     TableSession session = {0};
-    Lister lister = {.walk = {&source, &session}, .visit = visit, .context = context};
+    Lister lister = {.walk = {.source = &source, .session = &session}, .visit = visit, .context = context};
     bool ok = rejects_walk(&lister.walk, request, ACCESS_READ, list_page, &lister, error);
     session_close(&session);
     source_close(&source);

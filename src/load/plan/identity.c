@@ -5,10 +5,6 @@
 
 #define NOT_MOVED "none"
 
-#define FOR_EACH_STRING(string, strings)                                                                               \
-    for (const char *string = buffer_string(strings); string < (strings)->data + (strings)->size;                      \
-         string += strlen(string) + 1)
-
 /* Every run keeps the same spelling, so that two never take the entries from each other. A reader that finds several
  * prefers its own. */
 bool identify_template(TableAddress *address, Destination *destination, bool may_write, Error *error) {
@@ -17,12 +13,14 @@ bool identify_template(TableAddress *address, Destination *destination, bool may
         return true;
     Buffer templates = {0};
     bool ok = ledger_of(destination)->list_templates(destination, &templates, error), has_own = false;
-    FOR_EACH_STRING(template, &templates) {
+    for (size_t at = 0; at < templates.size; at += strlen(templates.data + at) + 1) {
+        const char *template = templates.data + at;
         has_own |= strcmp(template, own) == 0;
         if (templates_are_alike(template, own) && (!kept || strcmp(template, kept) < 0))
             kept = template;
     }
-    FOR_EACH_STRING(template, &templates) {
+    for (size_t at = 0; at < templates.size; at += strlen(templates.data + at) + 1) {
+        const char *template = templates.data + at;
         if (ok && may_write && template != kept && templates_are_alike(template, own))
             ok = ledger_of(destination)->rename_template(destination, template, kept, error);
     }
@@ -33,7 +31,8 @@ bool identify_template(TableAddress *address, Destination *destination, bool may
 }
 
 static bool has_string(Buffer *strings, const char *wanted) {
-    FOR_EACH_STRING(string, strings) {
+    for (size_t at = 0; at < strings->size; at += strlen(strings->data + at) + 1) {
+        const char *string = strings->data + at;
         if (strcmp(string, wanted) == 0)
             return true;
     }
@@ -42,7 +41,8 @@ static bool has_string(Buffer *strings, const char *wanted) {
 
 static bool ask_whether_moved(const LedgerScope *scope, const char *address, Buffer *stores, Error *error) {
     Buffer list = {0}, choices = {0};
-    FOR_EACH_STRING(store, stores) {
+    for (size_t at = 0; at < stores->size; at += strlen(stores->data + at) + 1) {
+        const char *store = stores->data + at;
         buffer_printf(&list, "%s%s", list.size ? " and " : "", store);
         buffer_printf(&choices, "%s--moved_from=%s", choices.size ? " or " : "", store);
     }

@@ -173,7 +173,7 @@ static bool restart_all(LedgerDiff *diff, Error *error) {
 static bool needs_checksums(const LedgerDiff *diff, const Standing *standing) {
     if (!diff->has_lookalike || standing->object.archived)
         return false;
-    if (standing_is_loaded(standing))
+    if (standing->loaded.id && standing_is_loaded(standing))
         return strcmp(standing->loaded.etag, standing->object.etag) != 0;
     return !standing_is_noted(standing, FILE_SET_ASIDE) && !standing_is_noted(standing, FILE_SKIPPED);
 }

@@ -58,8 +58,9 @@ static bool check_version(const Object *object, const struct stat *status, Error
 static bool local_open(const StoreOptions *options, Store **store, Error *error) {
     (void)error;
     LocalStore *local = NEW(LocalStore);
-    *local = (LocalStore){
-        .base = {&LOCAL_DRIVER}, .cancel = options->cancel, .reads_only_finished = options->reads_only_finished};
+    *local = (LocalStore){.base = {.driver = &LOCAL_DRIVER},
+                          .cancel = options->cancel,
+                          .reads_only_finished = options->reads_only_finished};
     *store = &local->base;
     return true;
 }
@@ -84,7 +85,7 @@ static bool local_remove(Store *store, const Object *object, Error *error) {
 static bool local_download_start(Store *store, const DownloadOptions *options, Download **download, Error *error) {
     (void)error;
     LocalDownload *local = NEW(LocalDownload);
-    *local = (LocalDownload){.base = {&LOCAL_DRIVER},
+    *local = (LocalDownload){.base = {.driver = &LOCAL_DRIVER},
                              .store = (LocalStore *)store,
                              .objects = options->objects,
                              .files = NEW_ARRAY(LocalFile, options->count),
