@@ -93,7 +93,8 @@ typedef struct DownloadOptions {
     DownloadMode mode;
     size_t readers;    /* how many objects may be in the middle of being read at once */
     size_t sure_heads; /* under DOWNLOAD_HEADS, how many of the first objects are fetched without waiting for demand */
-    const bool *is_ranged; /* for each object, or NULL: it will be read only at offsets, its footer first */
+    const bool *is_ranged;   /* for each object, or NULL: it will be read only at offsets, its footer first */
+    const bool *is_unwanted; /* likewise: it will not be read. Borrowed only for the start */
 } DownloadOptions;
 
 /* What a kind of store implements. The functions of the same names below say what each must do. */

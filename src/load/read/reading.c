@@ -30,21 +30,28 @@ bool pass_start(Pass *pass, DownloadMode mode, size_t readers, Error *error) {
     Group *group = pass->group;
     pass->mode = mode;
     pass->is_ranged = NEW_ARRAY(bool, group->count);
-    for (size_t i = 0; i < group->count; i++)
+    bool *is_excluded = NEW_ARRAY(bool, group->count);
+    for (size_t i = 0; i < group->count; i++) {
         pass->is_ranged[i] = is_only_ranges(pass, i);
-    DownloadOptions options = {group->objects, group->count, mode, .readers = readers, .is_ranged = pass->is_ranged};
+        is_excluded[i] = group->members[i].is_excluded;
+    }
+    DownloadOptions options = {group->objects,
+                               group->count,
+                               mode,
+                               .readers = readers,
+                               .is_ranged = pass->is_ranged,
+                               .is_unwanted = is_excluded};
     while (options.sure_heads < MIN(pass->sure_heads, group->count) && !group->members[options.sure_heads].is_excluded)
         options.sure_heads++;
-    if (!download_start(pass->run->source.store, &options, &pass->download, error)) {
+    bool ok = download_start(pass->run->source.store, &options, &pass->download, error);
+    free(is_excluded);
+    if (!ok) {
         free(pass->is_ranged);
         return false;
     }
     pthread_mutex_init(&pass->rejects_lock, NULL);
-    for (size_t i = 0; i < group->count; i++) {
+    for (size_t i = 0; i < group->count; i++)
         member_reset(&group->members[i]);
-        if (group->members[i].is_excluded)
-            download_release(pass->download, i);
-    }
     return true;
 }
 

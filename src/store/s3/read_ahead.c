@@ -15,7 +15,7 @@ void read_ahead_init(ReadAhead *ahead, const DownloadOptions *options) {
     if (options->mode == DOWNLOAD_WHOLE)
         ahead->budget = MIN(MAX(SMALLEST_BUDGET, options->readers * BUDGET_PER_READER), resources_for_read_ahead());
     for (size_t i = 0; i < options->count; i++)
-        if (options->objects[i].size == 0)
+        if (options->objects[i].size == 0 || (options->is_unwanted && options->is_unwanted[i]))
             ahead->streams[i].state = STREAM_CLOSED;
 }
 
