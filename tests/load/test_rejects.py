@@ -66,9 +66,9 @@ def test_bytes_do_not_come_back_as_base64(dray, load_files):
 
 def test_cells_do_not_go_by_position_into_columns_that_have_moved(dray, load_files):
     dray.run("query", "CREATE SCHEMA d; CREATE TABLE d.t (a TEXT, b TEXT, n BIGINT)")
-    load_files("p,q,1\np,q,x\n", max_bad_records=1)
+    load_files("p,q,1\np,q,1.5\n", max_bad_records=1)
     dray.run("query", "DROP VIEW d.t_view; ALTER TABLE d.t DROP a; ALTER TABLE d.t ADD z TEXT")
-    assert "have moved" in dray.json("rejects", "d.t", replay=True, column_types="n:STRING")["rejects"][0]["reason"]
+    assert "have moved" in dray.json("rejects", "d.t", replay=True, column_types="n:FLOAT64")["rejects"][0]["reason"]
 
 
 def test_a_repair_does_not_drop_what_was_replayed(dray, load_files, tmp_path):
