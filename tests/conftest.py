@@ -42,7 +42,7 @@ logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 
 def is_plain(item):
-    return item.path.stem in PLAIN_MODULES or "is_soak" in item.fixturenames
+    return item.path.stem in PLAIN_MODULES or "is_soak" in item.fixturenames or bool(item.get_closest_marker("plain"))
 
 
 def pytest_itemcollected(item):

@@ -74,7 +74,8 @@ def test_an_update_changes_only_what_it_names(bq, service, bucket):
         return transfer.get()
 
     config = update('--params={"max_bad_records": "5"}')
-    assert config["params"] == params | {"max_bad_records": "5", "secret_access_key": "********"}
+    stored = {"write_disposition": "WRITE_APPEND", "secret_access_key": "********"}
+    assert config["params"] == params | {"max_bad_records": "5"} | stored
     assert config["nextRunTime"] == "2024-02-10T03:00:00Z"
     assert config["notificationPubsubTopic"] == "projects/default/topics/runs"
     assert update("--no_auto_scheduling")["scheduleOptionsV2"] == {"manualSchedule": {}}

@@ -64,6 +64,7 @@ def test_the_feeds_go_on(dray, s3):
     assert loaded_numbers(dray, "d.mirror") == [2]
 
 
+@pytest.mark.plain
 @pytest.mark.parametrize("name", ["duckdb", "postgresql"])
 def test_a_kill_at_each_step_of_the_migration(name, dray, postgres_server, tmp_path):
     def load(*plan):
