@@ -9,7 +9,7 @@
 # make test-packages  installs both packages elsewhere, and uses them with this checkout hidden
 # make test-kubernetes  runs the Helm chart and sharded runs on a control plane of its own
 # make coverage      runs the tests, and reports line and branch coverage by folder; COVERAGE_TESTS=tests/load runs fewer
-# make soak          fails loads over 10,000 times, and checks each outcome against a model
+# make soak          fails loads over 10,000 times, and checks each outcome against a model; then runs the long tests
 # make test-races    runs the service's tests under ThreadSanitizer
 # make fuzz          fuzzes each parser for ten minutes; FUZZ_SECONDS=60 and FUZZ_TARGETS='csv json' do less
 # make bench         times dray beside DuckDB's own loader
