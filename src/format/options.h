@@ -42,6 +42,7 @@ typedef struct FormatOptions {
     const struct RecordPattern *record_pattern; /* by which all text is read; or NULL */
     TypeSet decimal_targets;                    /* none for the format's default */
     Switch logical_types;                       /* of Avro */
+    bool allow_cut_times;                       /* in the nested fields of typed formats */
     bool makes_enums_bytes;                     /* of Parquet, in new columns */
 
     const char *delimiter; /* NULL when unset */
@@ -55,6 +56,7 @@ typedef struct FormatOptions {
     bool nulls_empty_strings;                                      /* even beside that marker */
     const char *header_prefix, *operation_column, *snapshot_files; /* NULL for none */
     ColumnMatch column_match;
+    TextMap named_columns; /* those that other settings mention, by name_key */
     RowStyles known_styles;
 
     const char *json_records_path; /* NULL for none */

@@ -11,7 +11,8 @@ from support.fake_s3 import refusal
 from support.samples import assert_says, holds_large_csv, large_csv, loaded_numbers, numbers
 
 TWO_FILES = {"a.csv": numbers(1, 2), "b.csv": numbers(3)}
-CLUTTER = dict.fromkeys(["__MACOSX/x/a.csv", "x/._a.csv", ".DS_Store", "x/Thumbs.db"], "\0\5\26\7")
+CLUTTER = dict.fromkeys(["__MACOSX/x/a.csv", "x/._a.csv", ".DS_Store", "x/Thumbs.db", ".a.csv.crc"], "\0\5\26\7")
+CLUTTER |= dict.fromkeys(["x/_temporary/0/a.csv", ".ipynb_checkpoints/a-checkpoint.csv", "a.csv.md5"], numbers(9))
 
 
 def make_zip(files, compression=zipfile.ZIP_DEFLATED):
@@ -47,6 +48,7 @@ SOUND = {
     "stored.zip": make_zip(TWO_FILES, zipfile.ZIP_STORED),
     "bzip2.zip": make_zip(TWO_FILES, zipfile.ZIP_BZIP2),
     "cluttered.zip": make_zip({"x/": ""} | CLUTTER | TWO_FILES),
+    "from_a_hidden_folder.zip": make_zip({".out/a.csv": numbers(1, 2), "_tmp/b.csv": numbers(3)}),
     "accents.zip": make_zip({"données/é.csv": numbers(1, 2), "注文.csv": numbers(3)}),
     "not_office.zip": make_zip({"xl/a.csv": numbers(1, 2), "word/b.csv": numbers(3)}),
     "cluttered.tar": make_tar(CLUTTER | TWO_FILES, specials=[tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE]),

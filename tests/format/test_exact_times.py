@@ -40,6 +40,28 @@ def test_an_inferred_time_keeps_its_nanoseconds_and_a_declared_one_cuts_them(dra
     assert dray.rows("d.cut") == [row[:2] for row in KEPT]
 
 
+@pytest.mark.parametrize("form", ["avro", "parquet", "orc"])
+def test_nested_nanoseconds_are_cut_only_when_that_is_allowed(dray, load_files, form):
+    def events(*nanos):
+        if form == "avro":
+            kind = {"type": "array", "items": {"type": "long", "logicalType": "timestamp-nanos"}}
+            return avro_bytes({"ats": kind}, [{"ats": [each]} for each in nanos])
+        table = pa.table({"ats": pa.array([[each] for each in nanos], pa.list_(pa.timestamp("ns", "UTC")))})
+        return (orc_bytes if form == "orc" else parquet_bytes)(table)
+
+    assert_says(load_files({"a": events(1000), "b": events(2000, 2001)}, code=1), "b row 2", "--allow_cut_times")
+    assert dray.count() == 1
+    assert_says(load_files({}, allow_cut_times=True), "1 time was cut")
+    assert dray.count() == 3
+
+
+def test_digits_past_the_nanosecond_need_a_declared_type(dray, load_files):
+    text = "2024-01-31 10:00:00.123456789012"
+    assert_says(load_files(f"at\n{text}\n", code=1), "line 2, column at", "past the nanosecond", "--column_types")
+    load_files({}, column_types="at:STRING")
+    assert dray.rows() == [(text,)]
+
+
 def test_nanoseconds_outlast_conversions_and_replays(dray, load_files):
     table = pa.table({"at": pa.array([1, 2_000_000_002], pa.timestamp("ns")), "n": ["1", "x"]})
     load_files({"a.parquet": parquet_bytes(table)}, column_types="n:INT64", max_bad_records=1)

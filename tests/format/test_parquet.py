@@ -127,7 +127,9 @@ def test_int96_keeps_its_whole_range(dray, load_files):
 @pytest.mark.parametrize("int96", [False, True])
 def test_cut_nanoseconds_are_counted(load_files, int96):
     times = pa.array([[1000], None, [2000, 2001], [-1]], pa.list_(pa.timestamp("ns")))
-    result = load_files({"a.parquet": parquet({"t": times}, use_deprecated_int96_timestamps=int96)})
+    result = load_files(
+        {"a.parquet": parquet({"t": times}, use_deprecated_int96_timestamps=int96)}, allow_cut_times=True
+    )
     assert_says(result, "2 times", "microsecond")
 
 

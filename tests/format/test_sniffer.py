@@ -40,6 +40,11 @@ READINGS = {
     "addresses in the first row": ("ann,12 Mill Lane,Rome\nbob,4 The Green,Oslo\n", NUMBERED, "ann bob"),
     "links in the first row": ("ann,https://a.example/1,x\nbob,https://b.example/2,y\n", NUMBERED, "ann bob"),
     "a run of numbered names": ("c100,c101,c102\nx7712,x1234,x98\n", "c100 c101 c102", "x7712"),
+    "lettered names": ("a,b\nash,elm\n", "a b", "ash"),
+    "names in another case": ("frucht,sorte\nApfel,Boskop\n", "frucht sorte", "Apfel"),
+    "names in capitals": ("FRUCHT,SORTE\nApfel,Boskop\n", "FRUCHT SORTE", "Apfel"),
+    "kinds of things": ("animal,sound\ndog,woof\ncat,meow\n", "animal sound", "dog cat"),
+    "names with underscores": ("hair_tint,eye_tint\nred,blue\n", "hair_tint eye_tint", "red"),
     "numbered names": ("col1,col2\nval1,val2\nval3,val4\n", "col1 col2", "val1 val3"),
     "the header again, with a mark": ('"n","s"\n1,a\n\ufeff"n","s"\n2,b\n', "n s", "1 2"),
     "Ctrl-Z after the last value": ("s,n\na,1\nb,2\x1a", "s n", "a b"),
@@ -85,6 +90,14 @@ STOPS = {
     "half a header": ("ash,1\n2,3\n4,5\n", "a header or data", [2, 3]),
     "an even series": ("ash,6,12,18\nelm,4,1,7\n", "a header or data", [1, 2]),
     "names without a header": ("Ann Lee\nBob Ray\nCyd Fox\n", "a header or data", [2, 3]),
+    "words that are data": ("Apfel,Boskop\nBirne,Williams\n", "a header or data", [1, 2]),
+    "words that are names": ("Frucht,Sorte\nApfel,Boskop\nBirne,Williams\n", "a header or data", [2, 3]),
+    "one row of words": ("ash,elm\n", "a header or data", [0, 1]),
+    "a short list": ("ash\nelm\noak\n", "a header or data", [2, 3]),
+    "a place that ends like a name": ("Ann,Mexico City\nBob,Paris\n", "a header or data", [1, 2]),
+    "a person who does": ("Max Price,Leeds\nAnn Lee,York\n", "a header or data", [1, 2]),
+    "one cell in its own style": ("john_doe,Paris\nann,Rome\nbob,Oslo\n", "a header or data", [2, 3]),
+    "letters that go on": ("a,b\nc,d\n", "a header or data", [1, 2]),
     "two tables": ("k,n,m\na,1,2\nb,3,4\nc,5,6\n\nday,x,y,z\n2024-01-31,1,2,3\n", "line 1 or on line 6", [1]),
     "a stray quote": ('n,s,m\n1,"Night,5\n2,Low,6\n3,Mix 12",7\n', "a quote here encloses", [3, 1]),
     "a wrong total": ("k,n\na,1\nb,2\nTOTAL,4\n", "labelled as a total", [2, 3]),
@@ -176,6 +189,27 @@ def test_a_header_in_another_order_is_not_data(load_files):
 def test_the_other_objects_show_whether_there_is_a_header(dray, load_files, files, names, count):
     load_files({f"{number}.csv": content for number, content in enumerate(files)})
     assert ([name for name, _ in dray.schema()], dray.count()) == (names.split(), count)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"column_types": "sorte:STRING"},
+        {"exclude_columns": "Sorte"},
+        {"write_disposition": "MERGE", "merge_keys": "Frucht"},
+    ],
+)
+def test_a_setting_that_names_a_cell_shows_that_its_row_is_a_header(dray, load_files, settings):
+    load_files("Frucht,Sorte\nApfel,Boskop\n", **settings)
+    assert [row[0] for row in dray.rows()] == ["Apfel"]
+
+
+def test_a_preview_weighs_the_other_objects_too(dray, tmp_path):
+    for name in "Apfel", "Birne":
+        (tmp_path / f"{name}.csv").write_text(f"Frucht,Sorte\n{name},Boskop\n")
+    result = dray.run("preview", f"{tmp_path}/*")
+    assert "Frucht:STRING,Sorte:STRING" in result.stdout
+    assert "warning" not in result.stderr
 
 
 def test_two_objects_that_begin_differently_settle_nothing(load_files):

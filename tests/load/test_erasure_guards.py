@@ -142,7 +142,7 @@ def test_a_header_over_words_is_confirmed_by_a_second_object(dray, bucket):
     assert dray.report(bucket.url(), delete_source_files=True)["deleted_sources"] == 1
 
 
-@pytest.mark.parametrize("text", ["Sales in January\n\nname,age\nbob,7\n", "ann,Oslo\nbob,Rome\n"])
+@pytest.mark.parametrize("text", ["Sales in January\n\nname,age\nbob,7\n", "name,city\nbob,Rome\n"])
 def test_an_object_whose_first_rows_were_passed_over_on_a_guess_is_kept(dray, bucket, text):
     bucket.put("a.csv", text)
     assert_says(dray.load(bucket.url(), delete_source_files=True), "1 source file was loaded and not deleted")

@@ -1,9 +1,12 @@
 #include "format/csv/csv_header.h"
 
+#include <ctype.h>
+
 #include "data/moment.h"
+#include "data/name.h"
 #include "format/csv/csv_words.h"
 
-/* With this many rows like it, a first row that shows nothing is no longer a header by convention alone. */
+/* So many rows show how a column is written. */
 #define MANY_ROWS 8
 
 /* One cell of the row, and how the filled cells below it compare. */
@@ -85,17 +88,27 @@ static bool is_lone_name(const Sample *sample, size_t row, size_t position) {
     return names * 2 <= rows;
 }
 
+/* By the first letter, as in fruit and Apple, or by the last, as in FRUIT and Apple. */
+static bool differs_in_case(Text a, Text b) {
+    if (!a.size || !b.size)
+        return false;
+    unsigned char last_a = (unsigned char)a.data[a.size - 1], last_b = (unsigned char)b.data[b.size - 1];
+    return ((a.data[0] ^ b.data[0]) & 0x20) || (b.size > 3 && islower(last_a) && isupper(last_b));
+}
+
 /* Whether all the cells below are written in one way, and the top one in another. */
 static bool differs_in_style(const Sample *sample, size_t row, size_t position, const Comparison *cell) {
-    if (cell->same_pattern || cell->below.filled < 2)
+    if (cell->same_pattern)
         return false;
     if (memchr(cell->top.text.data, '_', cell->top.text.size))
         return true;
+    if (!cell->below.filled || (cell->below.filled == 1 && sample_width(sample, row) == 1))
+        return false;
     Shape first = sample_shape(sample, row + 1, position);
     size_t alike = 0;
     for (size_t below = row + 1; below < sample_body_end(sample, row + 1); below++)
         alike += sample_shape(sample, below, position).pattern == first.pattern;
-    bool has_other_case = ((first.text.size ? first.text.data[0] : 0) ^ cell->top.text.data[0]) & 0x20;
+    bool has_other_case = differs_in_case(first.text, cell->top.text);
     return alike >= cell->below.filled && (has_other_case || alike >= MANY_ROWS);
 }
 
@@ -125,6 +138,22 @@ static bool is_numbered_name(const Sample *sample, size_t row, size_t position) 
            !right.size && numbers[1] == numbers[0] + 1;
 }
 
+static int letter_at(const Sample *sample, size_t row, size_t position) {
+    Text text = sample_shape(sample, row, position).text;
+    return text.size == 1 && isalpha((unsigned char)*text.data) ? tolower((unsigned char)*text.data) : 0;
+}
+
+/* a, b, c or x, y, z; unless the row below has letters near those, as a list of a graph's edges does. */
+static bool is_lettered(const Sample *sample, size_t row) {
+    int first = letter_at(sample, row, 0), width = (int)sample_width(sample, row);
+    bool is = width > 1 && (first == 'a' || first == 'x');
+    for (int i = 0; is && i < width; i++) {
+        int below = row + 1 < sample->count ? letter_at(sample, row + 1, (size_t)i) : 0;
+        is = letter_at(sample, row, (size_t)i) == first + i && (below < first || below >= first + 2 * width);
+    }
+    return is;
+}
+
 static void vote_on_text(const Sample *sample, size_t row, size_t position, const Comparison *cell, RowVotes *votes) {
     if (contrasts(cell)) {
         bool is_name = cell->top.text.size == 1 || word_is_column_name(cell->top.text);
@@ -132,15 +161,19 @@ static void vote_on_text(const Sample *sample, size_t row, size_t position, cons
         votes->contrasts++;
     } else if (is_lone_name(sample, row, position)) {
         votes->header += !cell->equal;
-    } else if (!cell->same_letters && is_numbered_name(sample, row, position)) {
+    } else if (!cell->same_letters && (is_numbered_name(sample, row, position) || is_lettered(sample, row))) {
         votes->header++;
     } else if (cell->equal) {
         votes->data += 2;
     } else if (cell->below.filled && shares_shape(cell)) {
         votes->data += cell->top.kind == SHAPE_CODE ? 2 : 1;
+    } else if (cell->top.text.size == 1 && islower((unsigned char)*cell->top.text.data) && cell->below.filled) {
+        votes->header += !cell->same_size || !cell->same_pattern; /* n above longer words */
     } else {
         bool is_stranger = cell->below.filled >= MANY_ROWS && cell->repeats * 4 >= cell->below.filled * 3;
-        votes->header += is_stranger || differs_in_style(sample, row, position, cell);
+        bool is_styled = !is_stranger && differs_in_style(sample, row, position, cell);
+        votes->header += is_stranger || is_styled;
+        votes->styles += is_styled;
     }
 }
 
@@ -202,6 +235,18 @@ bool header_names_target(const Sample *sample, size_t row) {
     for (size_t i = 0; i < sample_width(sample, row) && target->schema->count; i++)
         names += names_column(sample, row, i);
     return names * 2 > MIN(sample->rows[row].filled, target->position_count);
+}
+
+bool header_is_mentioned(const Sample *sample, size_t row) {
+    Buffer key = {0};
+    bool is_mentioned = false;
+    for (size_t i = 0; !is_mentioned && i < sample_width(sample, row); i++) {
+        buffer_clear(&key);
+        name_key(sample->rows[row].record.cells[i].raw, &key);
+        is_mentioned = text_map_get(&sample->input->job->options->named_columns, buffer_text(&key)) != NOT_FOUND;
+    }
+    buffer_free(&key);
+    return is_mentioned;
 }
 
 static bool recurs_whole(const Sample *sample, size_t row) {

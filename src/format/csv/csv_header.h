@@ -7,13 +7,14 @@ typedef enum RowVerdict {
     ROW_DATA,
     ROW_DISPUTED,  /* there is evidence both ways */
     ROW_ALIKE,     /* there is none, and it looks just like many rows below it */
-    ROW_ALL_WORDS, /* there is none, and convention makes it a header */
+    ROW_ALL_WORDS, /* there is none, and it has only words, as most headers do */
     ROW_HEADER,
 } RowVerdict;
 
 typedef struct RowVotes {
     size_t header, data;
     size_t contrasts; /* the words that stand above values of another shape */
+    size_t styles;    /* the words whose only mark is that they are written in another style than their columns */
     size_t periods;   /* years and months above other values */
     size_t names;     /* the cells that name one of the target's columns */
     RowVerdict verdict;
@@ -23,6 +24,9 @@ RowVotes header_votes(const Sample *sample, size_t row);
 
 /* Whether the row names the target's columns so plainly that nothing else need be weighed. */
 bool header_names_target(const Sample *sample, size_t row);
+
+/* Whether a setting, such as merge_keys, mentions a column by one of the row's cells. */
+bool header_is_mentioned(const Sample *sample, size_t row);
 
 /* Whether it has a word above values of another shape. */
 bool header_has_contrast(const Sample *sample, size_t row);

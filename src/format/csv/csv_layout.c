@@ -90,8 +90,9 @@ static bool detect_header_of_new_table(const Sample *sample, size_t row, RowVerd
                   : job->header_hint == HINT_DATA ? ROW_DATA
                                                   : ROW_DISPUTED;
     bool is_alone = row + 1 == sample->count && sample->input->window.ended;
-    *has_header = verdict >= ROW_ALL_WORDS && !(is_alone && job->options->needs_sure_header);
-    return *has_header || verdict == ROW_DATA ||
+    *has_header = verdict == ROW_HEADER && !(is_alone && job->options->needs_sure_header);
+    bool is_too_wide = sample->rows[row].record.count > MAX_COLUMNS; /* for either reading, which says more */
+    return *has_header || verdict == ROW_DATA || is_too_wide ||
            fail_header_in_doubt(sample->input, "this row may be a header or data.", error);
 }
 
@@ -105,6 +106,13 @@ static void note_first_row(const Sample *sample, size_t row, RowVerdict verdict)
     first->seems = verdict == ROW_HEADER ? HINT_HEADER : verdict == ROW_DATA ? HINT_DATA : HINT_NONE;
 }
 
+/* For a new table, whose columns cannot confirm a header. One cell in a style of its own may be a slip of typing. */
+static RowVerdict judge_first_header(const Sample *sample, size_t row, const RowVotes *votes) {
+    bool is_faint = votes->header == votes->styles && votes->styles * 2 <= sample->rows[row].filled;
+    RowVerdict verdict = votes->verdict == ROW_HEADER && is_faint ? ROW_ALL_WORDS : votes->verdict;
+    return verdict != ROW_DATA && header_is_mentioned(sample, row) ? ROW_HEADER : verdict;
+}
+
 static bool detect_header(const Sample *sample, size_t row, bool *has_header, Error *error) {
     const DecodeJob *job = sample->input->job;
     const Target *target = job->target;
@@ -115,6 +123,8 @@ static bool detect_header(const Sample *sample, size_t row, bool *has_header, Er
     RowVotes votes = header_votes(sample, row);
     if (votes.verdict > ROW_DISPUTED && operation_doubts_header(sample, row, &votes))
         votes.verdict = ROW_DISPUTED;
+    if (!target->schema->count)
+        votes.verdict = judge_first_header(sample, row, &votes);
     note_first_row(sample, row, votes.verdict);
     if (!target->schema->count)
         return detect_header_of_new_table(sample, row, votes.verdict, has_header, error);

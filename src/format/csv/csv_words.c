@@ -20,6 +20,15 @@ static const char COLUMN_WORDS[] =
     " supplier department dept team role job product item items article brand model version order invoice event action"
     " method reason result language colour color word term question answer col column field attribute property"
     " parameter variable metric symbol ticker species station store shop channel campaign project task person student"
+    " animal breed genus fruit vegetable plant food dish cuisine ingredient flavour flavor taste variety material"
+    " shape style pattern finish sound artist album song track genre book film movie director actor publisher player"
+    " position sport league teacher course school university degree major occupation profession industry sector"
+    " division branch office building room area zone continent capital nationality airport airline carrier port route"
+    " direction vehicle make manufacturer device platform browser app application service server environment"
+    " permission tool feature option setting input output parent child spouse relation relationship sender recipient"
+    " assignee reporter buyer seller partner patient doctor diagnosis treatment drug gene sample topic theme keyword"
+    " synonym alias abbreviation definition meaning translation phrase sentence greeting prompt response"
+    " outcome purpose usage condition format mode plan prefix suffix hobby skill login password website foo"
     " vorname nachname datum betrag preis menge anzahl nummer stadt ort land strasse straße plz kunde artikel"
     " bezeichnung beschreibung kategorie typ wert farbe nom prénom prenom ville pays adresse montant prix quantité"
     " numéro libellé catégorie produit valeur nombre apellido apellidos fecha ciudad país pais dirección importe precio"
@@ -28,6 +37,11 @@ static const char COLUMN_WORDS[] =
     " bedrag prijs aantal omschrijving namn navn nimi nazwa imię nazwisko miasto kraj kwota cena název jméno město"
     " ad adı şehir tarih имя фамилия название наименование город страна адрес дата сумма цена количество код номер тип"
     " статус 名前 氏名 名称 住所 日付 金額 番号 商品名 姓名 城市 地址 日期 金额 编号 类型 이름 주소 날짜 금액 번호 ";
+
+/* Those of them that are also parts of proper names, such as Mexico City and Max Price. */
+static const char PROPER_WORDS[] =
+    " city town county district province region street place station store shop land stadt strasse straße ville"
+    " ciudad cidade città state key price day weight ";
 
 static const char UNIT_WORDS[] =
     " m km cm mm µm μm um nm mi ft in yd ha m2 m3 km2 cm2 cm3 l ml dl gal g kg mg µg μg ug t lb lbs oz s sec ms µs μs"
@@ -116,12 +130,15 @@ bool word_is_missing_value(Text text) {
 
 bool word_is_column_name(Text text) {
     Buffer key = {0};
-    size_t words = 0;
-    bool is_name = false;
-    for (Text phrase = phrase_of(text, true, &key); phrase.size; words++)
-        is_name |= is_listed(COLUMN_WORDS, without_number(take_word(&phrase)));
+    size_t words = 0, listed = 0, proper = 0;
+    for (Text phrase = phrase_of(text, true, &key); phrase.size; words++) {
+        Text word = without_number(take_word(&phrase));
+        listed += is_listed(COLUMN_WORDS, word);
+        proper += is_listed(PROPER_WORDS, word);
+    }
     buffer_free(&key);
-    return is_name && words <= 4 && !text_is_word(text, "no");
+    bool may_be_proper = listed == proper && listed < words && memchr(text.data, ' ', text.size);
+    return listed && !may_be_proper && words <= 4 && !text_is_word(text, "no");
 }
 
 static bool is_enclosed(Text text, const char *opening, const char *closing) {

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "format/io/non_data.h"
 
 #define TAR_BLOCK 512
 #define TAR_READ_SIZE (256 * KIB)
@@ -272,11 +273,8 @@ static bool matches_any(const char *name, const char *const *patterns) {
 }
 
 static bool is_data(struct archive_entry *entry, const char *name) {
-    static const char *const FOLDERS[] = {"__MACOSX/*", "*/__MACOSX/*", NULL};
-    static const char *const FILES[] = {"._*", "~$*", ".DS_Store", "[Tt]humbs.db", NULL};
-    const char *slash = strrchr(name, '/');
     return archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink_is_set(entry) &&
-           !matches_any(name, FOLDERS) && !matches_any(slash ? slash + 1 : name, FILES);
+           !non_data_in_archive(name);
 }
 
 /* Writers order the parts of a document differently, so any of them gives it away. */

@@ -111,10 +111,11 @@ bool rule_reader_check(const RuleReader *reader, const char *object, Error *erro
         return true;
     error_set(error, ERROR_DATA, "%s has no column %s, which %s names. Its values may be there under another name.",
               object, rule->source, RULE_NAMES[rule->kind]);
-    return ADVISE(error,
-                  "If so, add that name to %s. If objects may lack the column, give --optional_columns=%s. Cells "
-                  "without a header are named by --schema, or else column_1 and so on.",
-                  RULE_NAMES[rule->kind], rule->source);
+    return ADVISE(
+        error,
+        "If so, name that column in rename_columns, as NAME:%s. Only if the values are in no other column, give "
+        "--optional_columns=%s. Cells without a header are named by --schema, or else column_1 and so on.",
+        rule->source, rule->source);
 }
 
 bool rule_reader_fill_once(RuleReader *reader, const char *column, const char *object, Error *error) {

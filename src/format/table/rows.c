@@ -337,6 +337,10 @@ static Parsed keep_nanos(Rows *rows, size_t column, const Value *value, Parsed p
     int nanos = value_nanos(&target->schema->fields[column], meaning_of(value, true), &rows->rules, &is_all);
     if (nanos)
         rows_put_nanos(rows, column, nanos);
+    if (parsed == PARSED_TIME_CUT && !is_all && target->schema->fields[column].origin != FIELD_DECLARED)
+        rows_reject(rows, target->schema->fields[column].name,
+                    "Declare the column with --column_types, as STRING to keep them or as a time to cut them",
+                    "the time has digits past the nanosecond.");
     return parsed == PARSED_TIME_CUT && is_all ? PARSED_EXACT : parsed;
 }
 

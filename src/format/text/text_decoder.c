@@ -27,7 +27,7 @@ bool text_decoder_open(const DecodeJob *job, Stream **stream, const char *layers
     if (job->options->format != FORMAT_TXT && markup_is_document(window_rest(&input->window), input->window.ended)) {
         error_set(error, ERROR_DATA, "%s is an HTML or XML page, and not data that dray reads.", job->name);
         return ADVISE(error, "A download may have failed: export it again, or leave it out with --file_regex. To load "
-                             "its lines as text, give --file_format=TXT.");
+                             "its lines as text, give --file_format=TXT --record_pattern='(?<line>.*)'.");
     }
     self->format = job->options->record_pattern && !job->options->is_sheet
                        ? &PATTERN_FORMAT

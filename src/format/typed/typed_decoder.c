@@ -308,6 +308,16 @@ static bool convert(TypedDecoder *self, const Worker *worker, Batch *batch, Erro
     return true;
 }
 
+/* For the times that the format has just cut. They are nested, so no column can keep their nanoseconds. */
+static bool check_cuts(const TypedDecoder *self, const Worker *worker, Error *error) {
+    const TypedPart *part = worker->part;
+    if (!part->times_cut || self->job.options->allow_cut_times || self->job.target->is_declared)
+        return true;
+    error_set(error, ERROR_DATA, "%s row %ju: a time nested in %s has nanoseconds, which the table cannot keep.",
+              self->job.name, (uintmax_t)(worker->rows_before + part->first_cut_row + 1), part->first_cut->name);
+    return ADVISE(error, "To cut such times to microseconds, give --allow_cut_times.");
+}
+
 static bool finish_batch(TypedDecoder *self, Worker *worker, bool is_moved, Batch *batch, Error *error) {
     TypedPart *part = worker->part;
     if (part->times_cut)
@@ -345,7 +355,7 @@ static bool fill_source(const TypedDecoder *self, Worker *worker, size_t row_lim
     batch_clear(&worker->source);
     forget_nanos(worker);
     filled->row_limit = MIN(filled->row_limit, MIN(worker->source.row_limit, row_limit));
-    bool ok = self->format->read(worker->part, filled, error);
+    bool ok = self->format->read(worker->part, filled, error) && check_cuts(self, worker, error);
     for (size_t i = 0; ok && self->file->has_julian_fields && i < filled->column_count; i++)
         calendar_rebase(&filled->columns[i], self->writer_zone);
     if (self->job.rules) {

@@ -2,9 +2,9 @@
 
 #include "base/pack.h"
 #include "data/json_tree.h"
+#include "format/io/non_data.h"
 #include "load/cleanup/repair.h"
 #include "load/plan/deliveries.h"
-#include "load/plan/non_data.h"
 #include "load/routing/each_table.h"
 #include "load/run.h"
 

@@ -11,6 +11,7 @@
 #include "load/read/reading.h"
 #include "load/schema/evolution.h"
 #include "load/schema/rule_check.h"
+#include "load/schema/sample.h"
 #include "load/schema/spelling.h"
 
 #define MIN_ROWS 100
@@ -181,12 +182,36 @@ static bool look_at_any(Pass *pass, Evolution *evolution, size_t max_rows, Previ
     return true;
 }
 
+/* As in a load, the other objects may show whether the first has a header. What fails here fails again, aloud. */
+static void weigh_first_rows(Pass *pass, const Evolution *evolution) {
+    Group *group = pass->group;
+    bool is_in_doubt = false;
+    for (size_t i = 0; !evolution->shape.schema.count && group->count > 1 && i < group->count; i++) {
+        Target target;
+        Batch batch;
+        Error ignored;
+        evolution_make_target(evolution, &target);
+        batch_init(&batch, target.schema);
+        batch.row_limit = MIN(batch.row_limit, MIN_ROWS);
+        pass->target = &target;
+        bool is_read = read_rows(pass, i, &batch, &ignored);
+        pass->target = NULL;
+        batch_free(&batch);
+        target_free(&target);
+        is_in_doubt |= !is_read;
+        if (!is_in_doubt && group->objects[i].size)
+            return;
+    }
+    sample_hint_at_header(group);
+}
+
 static bool look(const LoadRun *run, Group *candidates, size_t max_rows, Preview *preview, Error *error) {
     Evolution evolution = {0};
     Pass pass = {.run = run, .group = candidates, .allowance = MIN_ROWS, .keeps_bytes = true};
     bool ok =
         evolution_start(&evolution, run, false, spelling_prepare, error) && pass_start(&pass, DOWNLOAD_HEADS, 1, error);
     if (ok) {
+        weigh_first_rows(&pass, &evolution);
         ok = look_at_any(&pass, &evolution, max_rows, preview, error);
         pass_stop(&pass);
     }

@@ -152,6 +152,9 @@ const Parameter PARAMETERS[] = {
     [PARAM_DECIMAL_TARGET_TYPES] = {"decimal_target_types", GROUP_FORMAT, KIND_TEXT, "TYPES", NULL,
         "What a decimal of Avro, Parquet or ORC may become: the first of NUMERIC, BIGNUMERIC and STRING that is "
         "listed and fits it. Unset, NUMERIC,STRING for ORC and NUMERIC otherwise.", NULL},
+    [PARAM_ALLOW_CUT_TIMES] = {"allow_cut_times", GROUP_FORMAT, KIND_BOOL, NULL, "false",
+        "Cut nanoseconds from the times in nested fields of Avro, Parquet or ORC, and do not set the object aside.",
+        NULL},
     [PARAM_USE_AVRO_LOGICAL_TYPES] = {"use_avro_logical_types", GROUP_FORMAT, KIND_BOOL, NULL, NULL,
         "Read Avro's dates and times as such, or as the numbers that are stored. Unset, they are numbers only in a "
         "column that is declared INT64.", NULL},

@@ -175,6 +175,7 @@ static bool read_format(const Params *params, FormatOptions *format, Error *erro
         .json_records_path = params->values[PARAM_JSON_RECORDS_PATH],
         .sheet = params->values[PARAM_SHEET],
         .logical_types = read_switch(params, PARAM_USE_AVRO_LOGICAL_TYPES),
+        .allow_cut_times = params_bool(params, PARAM_ALLOW_CUT_TIMES),
         .makes_enums_bytes = !params_bool(params, PARAM_PARQUET_ENUM_AS_STRING),
     };
     if (!read_null_markers(params, format, error))
@@ -339,15 +340,35 @@ static bool read_partition_column(const Params *params, Settings *settings, Erro
            BLAME_PARAMETER(error, PARAM_PARTITION_COLUMN);
 }
 
+static void note_name(const char *name, TextMap *names) {
+    Buffer key = {0};
+    name_key(text_of(name), &key);
+    text_map_put(names, buffer_text(&key), 0);
+    buffer_free(&key);
+}
+
+static void note_named_columns(Settings *settings) {
+    TextMap *names = &settings->format.named_columns;
+    const Schema *lists[] = {&settings->column_types, &settings->merge.keys, &settings->merge.order};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            note_name(field_spelling(&lists[list]->fields[i]).data, names);
+    for (size_t i = 0; settings->format.rules && i < settings->format.rules->count; i++)
+        note_name(settings->format.rules->items[i].source, names);
+}
+
 bool settings_init_stored(Settings *settings, const Params *params, Error *error) {
-    return refuse_table_params(params, error) && settings_init_for_listing(settings, params, error) &&
-           check_replace_by(settings, error) && check_writing(settings, error) &&
-           merge_settings_read(params, settings->disposition == WRITE_MERGE, &settings->merge, error) &&
-           read_schema(params, PARAM_SCHEMA, &settings->schema, error) &&
-           read_schema(params, PARAM_COLUMN_TYPES, &settings->column_types, error) &&
-           read_schema(params, PARAM_TYPE_HINTS, &settings->type_hints, error) &&
-           read_partition_column(params, settings, error) && read_format(params, &settings->format, error) &&
-           read_rules(settings, error);
+    bool ok = refuse_table_params(params, error) && settings_init_for_listing(settings, params, error) &&
+              check_replace_by(settings, error) && check_writing(settings, error) &&
+              merge_settings_read(params, settings->disposition == WRITE_MERGE, &settings->merge, error) &&
+              read_schema(params, PARAM_SCHEMA, &settings->schema, error) &&
+              read_schema(params, PARAM_COLUMN_TYPES, &settings->column_types, error) &&
+              read_schema(params, PARAM_TYPE_HINTS, &settings->type_hints, error) &&
+              read_partition_column(params, settings, error) && read_format(params, &settings->format, error) &&
+              read_rules(settings, error);
+    if (ok)
+        note_named_columns(settings);
+    return ok;
 }
 
 bool settings_init(Settings *settings, const Params *params, Error *error) {
@@ -363,6 +384,7 @@ void settings_free(Settings *settings) {
     free((TimePattern *)rules->datetime_pattern);
     free((TimePattern *)rules->timestamp_pattern);
     column_rules_free((ColumnRules *)settings->format.rules);
+    text_map_free(&settings->format.named_columns);
     schema_free(&settings->schema);
     schema_free(&settings->column_types);
     schema_free(&settings->type_hints);

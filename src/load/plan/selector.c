@@ -8,11 +8,11 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "data/moment.h"
+#include "format/io/non_data.h"
 #include "load/params/routed_name.h"
 #include "load/params/shard.h"
 #include "load/params/template.h"
 #include "load/params/wildcard.h"
-#include "load/plan/non_data.h"
 
 #define MAX_ARN_SIZE 2048
 #define ACCOUNT_DIGITS 12

@@ -1,7 +1,7 @@
 #include "load/plan/table_log.h"
 
 #include "base/memory.h"
-#include "load/plan/non_data.h"
+#include "format/io/non_data.h"
 
 /* Each costs a request, in every run. */
 #define MAX_PROBES 12

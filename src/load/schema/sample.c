@@ -123,9 +123,7 @@ static HeaderHint compare_first_rows(const Group *group, const FirstRow *first) 
     return has_data || strangers > 1 ? HINT_DATA : strangers ? HINT_DOUBT : HINT_NONE;
 }
 
-/* Where the row that would name the table's columns shows nothing itself, the other objects may. Returns whether they
- * change how it is read. */
-static bool hint_at_header(Group *group) {
+bool sample_hint_at_header(Group *group) {
     const Member *leader = group->members, *end = group->members + group->count;
     while (leader < end && !leader->observations.first_row.text)
         leader++;
@@ -146,7 +144,7 @@ static bool infer_table(const LoadRun *run, Group *group, Evolution *evolution, 
     Evolution before = {0};
     evolution_assign(&before, evolution);
     bool ok = infer_columns(run, group, evolution, error);
-    if (ok && hint_at_header(group)) {
+    if (ok && sample_hint_at_header(group)) {
         evolution_assign(evolution, &before);
         ok = infer_columns(run, group, evolution, error);
     }

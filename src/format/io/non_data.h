@@ -8,6 +8,9 @@
  * user's to load, whatever it is called. `source` and `prefix` are a selector's pattern and prefix. */
 const char *non_data_reason(const char *source, const char *prefix, const char *key);
 
+/* Whether a file in an archive is none. No source can spell such a name out, so only the surest signs count. */
+bool non_data_in_archive(const char *path);
+
 /* `path` is a key, or its end from a folder on. */
 bool non_data_is_iceberg_metadata(const char *path);
 

@@ -1,4 +1,4 @@
-#include "load/plan/non_data.h"
+#include "format/io/non_data.h"
 
 #include <fnmatch.h>
 
@@ -125,4 +125,18 @@ const char *non_data_reason(const char *source, const char *prefix, const char *
     if (!reason && non_data_is_iceberg_metadata(below))
         return "It belongs to an Iceberg table's own records.";
     return reason ? reason : reason_among(source, FILES, COUNT_OF(FILES), name);
+}
+
+bool non_data_in_archive(const char *path) {
+    static const char *const FOLDER_NAMES[] = {"__MACOSX/",     "_temporary/",      ".spark-staging",
+                                               ".hive-staging", "_spark_metadata/", ".ipynb_checkpoints/",
+                                               ".git/"};
+    static const char *const FILE_NAMES[] = {"._*",       "~$*",       ".git*",       ".~lock.*#",
+                                             "Thumbs.db", "thumbs.db", "*._COPYING_", NULL};
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    for (size_t i = 0; i < COUNT_OF(FOLDER_NAMES); i++)
+        if (key_find_folder(path, FOLDER_NAMES[i]))
+            return true;
+    return matches_any(MARKERS, name) || matches_any(FILE_NAMES, name) ||
+           reason_among("", FILES, COUNT_OF(FILES), name) == CHECKSUM;
 }
