@@ -40,6 +40,8 @@ size_t batch_append(Batch *batch, const Batch *other) {
     for (size_t i = 0; i < other->column_count; i++)
         for (size_t row = 0; row < other->rows; row++)
             bytes += column_append_value(&batch->columns[i], &other->columns[i], row);
+    for (size_t row = 0; other->absent && row < other->rows; row++)
+        memcpy(batch_is_absent(batch, batch->rows + row, 0), batch_is_absent(other, row, 0), other->column_count);
     batch->rows += other->rows;
     return bytes;
 }

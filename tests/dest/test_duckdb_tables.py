@@ -3,8 +3,10 @@
 import random
 
 import duckdb
+import pyarrow as pa
 import pytest
 from support.dray import READER
+from support.writers import parquet_bytes
 
 from tools import measure
 
@@ -126,3 +128,27 @@ def test_files_that_each_add_a_column(dray, load_files):
     with duckdb.connect(warehouse(dray), read_only=True) as connection:
         cells = connection.sql("UNPIVOT (SELECT id, COLUMNS('^c') FROM d.t) ON COLUMNS('^c')").fetchall()
     assert sorted(cells) == [(n, f"c{n}", n) for n in range(400)]
+
+
+@pytest.mark.parametrize("settings", [{}, {"write_disposition": "MERGE", "merge_keys": "n"}])
+def test_absent_columns_take_their_defaults(dray, load_files, settings):
+    dray.query(
+        "CREATE SCHEMA d; CREATE SEQUENCE d.ids;"
+        " CREATE TABLE d.t (n BIGINT, state VARCHAR NOT NULL DEFAULT 'it''s new',"
+        " share DECIMAL(38, 9) DEFAULT 1e-1, day DATE DEFAULT '2024-01-31', id BIGINT DEFAULT nextval('d.ids'))"
+    )
+    files = {
+        "a.csv": "n\n1\n",
+        "b.csv": "state,n,share\nold,2,\n",
+        "c.jsonl": '{"n": 3, "day": null}\n{"n": 4, "share": 12345678901234567890.000000001}\n',
+        "d.parquet": parquet_bytes(pa.table({"n": [5]})),
+    }
+    load_files(files, **settings)
+    assert dray.query("SELECT state, share::VARCHAR, day FROM d.t ORDER BY n") == [
+        ("it's new", "0.100000000", "2024-01-31"),
+        ("old", None, "2024-01-31"),
+        ("it's new", "0.100000000", None),
+        ("it's new", "12345678901234567890.000000001", "2024-01-31"),
+        ("it's new", "0.100000000", "2024-01-31"),
+    ]
+    assert dray.query("SELECT count(DISTINCT id) FROM d.t") == [("5",)]

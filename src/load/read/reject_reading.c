@@ -58,11 +58,6 @@ bool reject_can_join(const RejectReading *reading, const StoredReject *first, co
            is_plain(reading, &first->entry) && is_plain(reading, &next->entry);
 }
 
-static void copy_absences(Batch *batch, const Batch *part) {
-    for (size_t row = 0; part->absent && row < part->rows; row++)
-        memcpy(batch_is_absent(batch, batch->rows + row, 0), batch_is_absent(part, row, 0), part->column_count);
-}
-
 static bool decode(const DecodeJob *job, Text text, Batch *batch, Error *error) {
     Stream end = {read_nothing, keep_open}, *stream = &end;
     stream_unread(&stream, text);
@@ -75,7 +70,6 @@ static bool decode(const DecodeJob *job, Text text, Batch *batch, Error *error) 
         ok = decoder_next(decoder, &part, &ended, error);
         if (ok && !job->observations->needs_other_schema && batch->rows + part.rows <= batch->row_limit) {
             memcpy(batch->ordinals + batch->rows, part.ordinals, part.rows * sizeof *part.ordinals);
-            copy_absences(batch, &part);
             batch_append(batch, &part);
         }
     }

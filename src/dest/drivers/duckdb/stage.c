@@ -13,6 +13,9 @@
 #define SMALL_BATCH_ROWS 64
 #define MAX_JOINED_BYTES (8 * MIB)
 
+/* After the reader's columns comes one for each that has a default, which says in which rows it is absent. */
+#define ABSENCE_PREFIX "dray absence "
+
 /* DuckDB runs every callback between the start of the statement and its end, which `reader` and `failure` stand for. */
 typedef struct Staging {
     const BatchReader *reader;
@@ -36,16 +39,26 @@ static void pause_task(Task *task) {
 /* DuckDB binds on the thread that runs the statement. SQL from anyone else finds nothing here. */
 static _Thread_local Staging *current_staging;
 
+static void add_column(duckdb_bind_info info, const Field *field) {
+    duckdb_logical_type type = duck_type_of(field);
+    duckdb_bind_add_result_column(info, field->name, type);
+    duckdb_destroy_logical_type(&type);
+}
+
 static void bind(duckdb_bind_info info) {
     if (!current_staging) {
         duckdb_bind_set_error(info, "dray_stage is for dray's own use");
         return;
     }
     const Schema *schema = current_staging->reader->schema;
+    for (size_t i = 0; i < schema->count; i++)
+        add_column(info, &schema->fields[i]);
     for (size_t i = 0; i < schema->count; i++) {
-        duckdb_logical_type type = duck_type_of(&schema->fields[i]);
-        duckdb_bind_add_result_column(info, schema->fields[i].name, type);
-        duckdb_destroy_logical_type(&type);
+        if (!schema->fields[i].native.has_default)
+            continue;
+        char name[sizeof ABSENCE_PREFIX + 20];
+        snprintf(name, sizeof name, ABSENCE_PREFIX "%zu", i);
+        add_column(info, &(Field){.name = name, .type = TYPE_BOOL});
     }
     duckdb_bind_set_bind_data(info, current_staging, NULL);
 }
@@ -107,6 +120,16 @@ static bool join_small_batches(Task *task) {
     return true;
 }
 
+static void fill_absences(const Batch *batch, duckdb_data_chunk chunk) {
+    for (size_t i = 0, next = batch->column_count; batch->absent && i < batch->column_count; i++) {
+        if (!batch->columns[i].field->native.has_default)
+            continue;
+        bool *flags = duckdb_vector_get_data(duckdb_data_chunk_get_vector(chunk, next++));
+        for (size_t row = 0; row < batch->rows; row++)
+            flags[row] = *batch_is_absent(batch, row, i);
+    }
+}
+
 /* The INSERT has copied a task's chunk before that task asks for the next, so the chunk may borrow the batch. */
 static bool fill_chunk(Task *task, duckdb_data_chunk chunk) {
     if (!task->is_pending && !read_batch(task))
@@ -120,6 +143,7 @@ static bool fill_chunk(Task *task, duckdb_data_chunk chunk) {
     }
     for (size_t i = 0; batch->rows && i < batch->column_count; i++)
         duck_fill_vector(duckdb_data_chunk_get_vector(chunk, i), &batch->columns[i]);
+    fill_absences(batch, chunk);
     duckdb_data_chunk_set_size(chunk, batch->rows);
     return true;
 }
@@ -151,8 +175,32 @@ static size_t count_leaves(const Field *fields, size_t count) {
     return leaves;
 }
 
+static Flow keep_default(void *context, const Text *values, size_t count, Error *error) {
+    (void)count, (void)error;
+    buffer_append_text(context, values[0]);
+    return FLOW_CONTINUE;
+}
+
+/* One statement takes all rows, whichever columns they lack, so it spells the defaults out. */
+static bool select_with_defaults(Duck *duck, TableName table, const Schema *schema, Buffer *sql, Error *error) {
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        buffer_append_string(sql, i ? ", " : "");
+        if (field->native.has_default) {
+            sql_append(sql, "CASE WHEN \"" ABSENCE_PREFIX "%I\" THEN cast_to_type((", (int64_t)i);
+            if (!sql_read(&duck->base, &(RowSink){.row = keep_default, .context = sql}, error,
+                          "SELECT coalesce(max(\"default\"), 'NULL') FROM (DESCRIBE %T) WHERE column_name = %L", table,
+                          field->name))
+                return false;
+            sql_append(sql, "), %N) ELSE %N END AS ", field->name, field->name);
+        }
+        sql_append(sql, "%N", field->name);
+    }
+    return true;
+}
+
 /* The statement waits for the store too, so it gives no sign of life of its own. */
-static bool insert(Duck *duck, TableName table, Staging *staging, Error *error) {
+static bool insert(Duck *duck, TableName table, const char *columns, Staging *staging, Error *error) {
     Heartbeat *heartbeat = duck->heartbeat;
     duck->heartbeat = NULL;
     current_staging = staging;
@@ -161,9 +209,9 @@ static bool insert(Duck *duck, TableName table, Staging *staging, Error *error) 
     /* DuckDB has no partitions, but passes over the row groups that a filter rules out. */
     const Field *key = schema_find_partition_key(staging->reader->schema);
     bool ok = sql_run(&duck->base, error,
-                      key ? "INSERT INTO %T BY NAME SELECT * FROM dray_stage() ORDER BY %N"
-                          : "INSERT INTO %T BY NAME SELECT * FROM dray_stage()",
-                      table, key ? key->name : NULL);
+                      key ? "INSERT INTO %T BY NAME SELECT %S FROM dray_stage() ORDER BY %N"
+                          : "INSERT INTO %T BY NAME SELECT %S FROM dray_stage()",
+                      table, columns, key ? key->name : NULL);
     THREAD_TAKE(&staging->failure);
     current_staging = NULL;
     duck->is_staging = false;
@@ -186,7 +234,10 @@ bool duck_insert(Duck *duck, TableName table, const BatchReader *reader, Error *
         duck_memory_begin_wide();
     }
     Staging staging = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool ok = insert(duck, table, &staging, error);
+    Buffer selected = {0};
+    bool ok = select_with_defaults(duck, table, reader->schema, &selected, error) &&
+              insert(duck, table, buffer_string(&selected), &staging, error);
+    buffer_free(&selected);
     duck_memory_set_share(memory, &duck->memory_user, 0);
     return ok;
 }

@@ -24,12 +24,14 @@ static void add_columns(duckdb_result *result, CatalogEntry *entry) {
     arena_free(&scratch);
 }
 
-static Flow mark_required(void *context, const Text *values, size_t count, Error *error) {
+static Flow mark_column(void *context, const Text *values, size_t count, Error *error) {
     (void)count, (void)error;
     Schema *schema = context;
     size_t index = schema_find(schema, values[0].data);
-    if (index != NOT_FOUND)
-        schema->fields[index].required = true;
+    if (index != NOT_FOUND) {
+        schema->fields[index].required = sql_integer(values[1]);
+        schema->fields[index].native.has_default = sql_integer(values[2]);
+    }
     return FLOW_CONTINUE;
 }
 
@@ -44,9 +46,11 @@ bool duck_read_columns(Duck *duck, TableName name, CatalogEntry *entry, Error *e
     duckdb_destroy_result(&result);
     buffer_free(&sql);
     /* information_schema would go through the columns of every table. */
-    return ok &&
-           (entry->is_view || sql_read(&duck->base, &(RowSink){.row = mark_required, .context = &entry->columns}, error,
-                                       "SELECT column_name FROM (DESCRIBE %T) WHERE \"null\" = 'NO'", name));
+    return ok && (entry->is_view ||
+                  sql_read(&duck->base, &(RowSink){.row = mark_column, .context = &entry->columns}, error,
+                           "SELECT column_name, (\"null\" = 'NO')::INT AS required, (\"default\" IS NOT NULL)::INT"
+                           " AS has_default FROM (DESCRIBE %T) WHERE required + has_default > 0",
+                           name));
 }
 
 /* A view whose table has been dropped has no columns. */
