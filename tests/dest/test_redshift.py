@@ -1,6 +1,9 @@
 """What is Redshift's own, against its stand-in. test_conformance.py has the rest."""
 
+import contextlib
 import json
+import socket
+import threading
 import time
 
 import pytest
@@ -55,6 +58,32 @@ def test_signing_in(dray, redshift):
     assert "hush" not in result.stderr
     dray.destination = redshift.url_with(sslmode=None)
     assert_says(dray.run("query", "SELECT 1", code=1), "SSL was required")
+
+
+def test_the_server_must_prove_who_it_is(dray, tls, certificate):
+    """The server only shakes hands, and keeps what it is then sent."""
+    received = []
+
+    def shake_hands():
+        connection, _ = listener.accept()
+        with connection, contextlib.suppress(OSError):
+            connection.recv(8)
+            connection.sendall(b"S")
+            with tls.wrap_socket(connection, server_side=True) as secured:
+                received.append(secured.recv(1000))
+
+    def sign_in(settings=""):
+        threading.Thread(target=shake_hands, daemon=True).start()
+        url = f"redshift://loader:hush@127.0.0.1:{listener.getsockname()[1]}/dev?staging=s3://b/f{settings}"
+        return dray.run("query", "SELECT 1", f"--destination={url}", code=1)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        assert_says(sign_in(), "certificate verify failed", "sslmode=require")
+        assert received == []
+        sign_in("&sslmode=require")
+        dray.env["SSL_CERT_FILE"] = str(certificate)
+        sign_in()
+    assert [b"loader" in each for each in received] == [True, True]
 
 
 def test_the_least_privileges(dray, redshift, load_files):

@@ -104,7 +104,11 @@ static bool fail_to_connect(PgLink *link, Error *error) {
               (int)cause.size, cause.data);
     error->retry = !is_refused;
     bool is_unknown_method = strstr(message, "authentication method") && strstr(message, "not supported");
+    bool is_untrusted = strstr(message, "certificate verify failed") || strstr(message, "does not match host name");
     pg_close(link);
+    if (is_untrusted)
+        return ADVISE(error, "Use the host name that the server's certificate has, or name its authority in "
+                             "sslrootcert. Through a tunnel that you trust, give sslmode=require.");
     if (is_unknown_method)
         return ADVISE(
             error, "dray cannot sign in with a password that was set as sha256. Set it anew, as plain text or as md5.");

@@ -13,17 +13,18 @@ static void append_part(const char *before, const char *value, Buffer *url) {
     }
 }
 
-/* libpq by itself would go on without TLS, and COPY's statement may hold keys. */
+/* libpq by itself would trust any server, even without TLS, and COPY's statement may hold keys. Redshift's
+ * certificates come from a public authority. */
 static const char *make_link_url(const UrlSettings *settings, Arena *arena) {
-    const char *mode = url_setting(settings, "sslmode");
+    const char *mode = url_setting(settings, "sslmode"), *roots = url_setting(settings, "sslrootcert");
     Buffer url = {0};
     append_part("postgresql://", settings->user, &url);
     append_part(":", settings->password, &url);
     append_part("@", settings->host, &url);
     append_part(":", settings->port ? settings->port : DEFAULT_PORT, &url);
     append_part("/", settings->path, &url);
-    append_part("?sslmode=", mode ? mode : "require", &url);
-    append_part("&sslrootcert=", url_setting(settings, "sslrootcert"), &url);
+    append_part("?sslmode=", mode ? mode : "verify-full", &url);
+    append_part("&sslrootcert=", roots || mode ? roots : "system", &url);
     append_part("&reader_user=", url_setting(settings, "reader_user"), &url);
     append_part("&reader_password=", url_setting(settings, "reader_password"), &url);
     const char *kept = arena_text(arena, buffer_text(&url));
