@@ -10,8 +10,10 @@ variable "secret" {
   sensitive = true
 }
 
+# Without a universe of its own, the provider would show the token to Google.
 provider "google" {
-  project = "default"
+  project         = "default"
+  universe_domain = "dray.invalid"
 }
 
 resource "google_bigquery_dataset" "sales" {

@@ -57,5 +57,4 @@ def test_apply_update_and_destroy_with_clean_plans(dray, tofu, sandbox, service,
     assert "3 destroyed" in tofu("destroy", "-auto-approve", **settings)
     assert service.admin.get(CONFIGS) == {}
     service.admin.refusal(404, "GET", DATASET)
-    # The call that docs/reference/clients.md warns of.
-    assert set(sandbox.outside.tunnels) == {"openidconnect.googleapis.com:443"}
+    assert sandbox.outside.tunnels == []
