@@ -13,6 +13,7 @@
 #include "load/commit/replacing.h"
 #include "load/commit/superseded.h"
 #include "load/params/template.h"
+#include "load/plan/past_periods.h"
 #include "load/report/column_stats.h"
 #include "load/routing/routed_load.h"
 #include "load/routing/table_check.h"
@@ -62,7 +63,9 @@ static bool make_plan(LoadRun *run, Plan *plan, Error *error) {
 }
 
 static bool start_plan(LoadRun *run, Plan *plan, LoadReport *report, Error *error) {
-    if (!make_plan(run, plan, error) || !check_size(run, plan, report, error) || !recall_bad_records(run, error))
+    bool is_first_period = run->session.time == run->source.periods.times[0];
+    if (!make_plan(run, plan, error) || (is_first_period && !past_periods_reopen_erased(run, error)) ||
+        !check_size(run, plan, report, error) || !recall_bad_records(run, error))
         return false;
     plan_begin(plan, run, report);
     column_stats_note_table(run);

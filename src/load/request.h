@@ -20,6 +20,12 @@ typedef struct LoadLimits {
 /* How many objects or records of one kind a report names, unless it is asked for more. */
 #define DEFAULT_LISTED 100
 
+/* Has a transfer cover the periods of these run times. Any thread may call it. */
+typedef struct PeriodSink {
+    bool (*reopen)(void *context, const int64_t *run_times, size_t count, Error *error);
+    void *context;
+} PeriodSink;
+
 /* Everything is borrowed for the call. */
 typedef struct LoadRequest {
     const Params *params;
@@ -39,8 +45,11 @@ typedef struct LoadRequest {
     bool takes_over;        /* from a process that had the same run_id and shard, and may be frozen */
     bool is_served;         /* this process may be loading the destination meanwhile */
     bool is_earlier_period; /* of a transfer, whose later ones have had their turn */
+    bool follows_resync;    /* in the same run, which therefore has loaded something */
+    bool is_typed_anew;     /* its parameters are a command's, so one that is missing may have been forgotten */
     json_t *table_reports;  /* an array that gets the report of each table that a load routes to; or NULL */
     struct ColumnStats *column_stats; /* or NULL */
+    const PeriodSink *erased_periods; /* gets those of a dated path that a table held until it was erased; or NULL */
 
     /* What the tables of one such load share; else NULL. See routing/router.h. */
     struct TableListing *listing;

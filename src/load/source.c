@@ -68,6 +68,8 @@ void source_count_left_out(const Source *source, bool is_listed_again, LoadRepor
 }
 
 void source_log_nothing_new(const Source *source) {
+    if (source->request->follows_resync)
+        return;
     char *message =
         string_printf("No new files found matching URI %s%s", source->selector.root, source->selector.pattern);
     Buffer hint = {0};

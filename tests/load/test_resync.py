@@ -52,3 +52,19 @@ def test_the_rejects_of_a_superseded_version_are_not_replayed(dray, load_files):
     load_files("n\n2\n3\n", write_disposition="WRITE_APPEND")
     assert dray.json("rejects", "d.t") == []
     assert dray.json("rejects", "d.t", replay=True, column_types="n:NUMERIC")["replayed"] == 0
+
+
+def test_what_was_dismissed_stays_out(dray, load_files, tmp_path):
+    load_files({"a.csv": numbers(1), "b.csv": numbers(2)})
+    load_files({"c.csv": numbers("x")}, code=1)
+    dray.run("undo", str(tmp_path / "b.csv"), "d.t", "--skip")
+    dray.run("skip", str(tmp_path / "c.csv"), "d.t")
+    load_files({}, resync=True)
+    assert loaded_numbers(dray) == [1]
+
+
+def test_what_was_set_aside_loads_into_the_new_type(dray, load_files):
+    load_files(numbers(1))
+    load_files({"b.csv": numbers("x")}, code=1)
+    load_files({}, resync=True, column_types="n:STRING")
+    assert dray.rows() == [("1",), ("x",)]

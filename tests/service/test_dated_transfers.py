@@ -282,6 +282,20 @@ def test_the_next_run_loads_every_period_of_an_undone_run(dray, feed, lookback):
     assert loaded_numbers(dray, "d.t_view WHERE _PARTITIONDATE = '2024-01-31'") == [1, 2]
 
 
+@pytest.mark.parametrize("table", ["t", "t${run_date}"])
+@pytest.mark.parametrize(
+    "erasure", [["reset", "--force", "d.t"], ["rm", "-f", "-t", "d.t"], ["rm", "-r", "-f", "-d", "d"]]
+)
+def test_the_next_run_loads_every_period_of_a_table_that_was_erased(dray, feed, table, erasure):
+    daily = feed(table)
+    run_with_a_late_file(daily)
+    daily.run(3)
+    dray.run(*erasure)
+    daily.run(4)
+    assert loaded_numbers(dray) == [1, 2, 3, 4]
+    assert loaded_numbers(dray, "d.t_view WHERE _PARTITIONDATE = '2024-01-31'") == [1, 2]
+
+
 def test_an_undo_of_a_table_names_every_run_time(dray, feed):
     daily = feed()
     run_id = run_with_a_late_file(daily)["name"].rpartition("/")[2]

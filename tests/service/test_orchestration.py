@@ -196,3 +196,17 @@ def test_no_token_is_printed_into_a_log_that_is_kept(dray, tmp_path, variable):
     assert "dray token create admin" in journal.read_text()
     assert "DRAY_TOKEN" not in journal.read_text()
     assert dray.json("token", "ls") == []
+
+
+def test_a_webhook_for_loads_hears_of_a_failed_runs_rows_at_the_recovery(s3, serve, hook):
+    transfer = serve(allow_url=hook.url).transfer("s3://acme/*", **hook.fields(loadsOnly=True))
+    transfer.run()
+    for good in None, "id,name\n2,two\n":
+        s3.put("acme", "bad.csv", "id,name\nx,y,z\n")
+        if good:
+            s3.put("acme", "good.csv", good)
+        transfer.run("FAILED")
+        s3.delete("acme", "bad.csv")
+        recovery = transfer.run()
+    eventually(lambda: len(hook.posts) == 2)
+    assert json.loads(hook.posts[1].body)["run"]["name"] == recovery["name"]

@@ -150,6 +150,7 @@ def test_an_object_that_fails_is_recorded_and_later_events_do_not_hide_it(dray, 
     assert [run["state"] for run in runs] == ["FAILED", "SUCCEEDED"]
     assert dray.query("SELECT state FROM _dray.files WHERE key = 'in/bad.csv'") == [(state,)]
     assert [value for name, value in listen.service.metrics().items() if "transfer_failing" in name] == [1]
+    assert transfer.get()["state"] == "FAILED"
 
 
 def test_a_queue_that_cannot_be_read_fails_a_run(listen, queue):

@@ -61,6 +61,8 @@ def test_a_small_delivery(dray, s3, service, deliver):
     transfer = service.transfer("s3://acme/*")
     for index, count in enumerate([500, 90, 110, 100, 60]):
         assert kinds(deliver(transfer, rows("n", "{}", count, 1000 * index))) == []
+    [resync] = dray.json("mk", "--transfer_run", "--resync", "--wait", transfer.name)
+    assert kinds(resync) == []
     s3.put("acme", "small.csv", rows("n", "{}", 4))
     assert_says(dray.run("mk", "--transfer_run", "--wait", transfer.name), "loaded 4 rows, where 100 are usual")
 

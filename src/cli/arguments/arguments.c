@@ -140,7 +140,8 @@ static bool read_format(Invocation *invocation, Error *error) {
 static bool read_json_params(Invocation *invocation, Error *error) {
     const char *json = invocation->flags[FLAG_PARAMS];
     if (!json || *json != '@')
-        return !json || params_set_from_json(&invocation->params, json, error);
+        return !json || params_set_from_json(&invocation->params, json, error) ||
+               (!strchr(json, '{') && ADVISE(error, "To read them from a file, write --params=@FILE."));
     Buffer text = {0};
     bool ok = (buffer_append_path(&text, json + 1) ||
                FAIL(error, ERROR_USAGE, "Cannot read the parameters in %s.", json + 1)) &&

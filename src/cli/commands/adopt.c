@@ -17,6 +17,9 @@ static void print_adopted(const json_t *report) {
     printf("%s %s object%s as loaded into a table of %s row%s. Left to load: %s.\n",
            tree_is_true(report, "dry_run") ? "This would mark" : "Marked", figure_count(adopted).text, plural(adopted),
            figure_count(rows).text, plural(rows), figure_count(report_count(report, "left_to_load")).text);
+    if (rows && !adopted && !report_count(report, "already_loaded") && report_count(report, "left_to_load"))
+        puts("No object accounts for those rows, so the next run loads them all. If some are in the table, adopt again "
+             "with a later --before.");
 }
 
 /* A new array of the file's lines. */

@@ -33,6 +33,7 @@ static bool read_request(Invocation *invocation, LoadRequest *request, Error *er
                params_set(params, PARAM_WRITE_DISPOSITION, "WRITE_TRUNCATE", error)) &&
               invocation_count(invocation, FLAG_GROUP_BYTES, &group_bytes, error);
     request->limits.group_bytes = (uint64_t)group_bytes;
+    request->is_typed_anew = !invocation->flags[FLAG_TASK];
     return ok;
 }
 
@@ -82,7 +83,9 @@ static bool resync_and_load(Invocation *invocation, const LoadRequest *request, 
     *report = (LoadReport){0};
     if (!resync_run(request, invocation_switch(invocation, FLAG_FORCE_RESYNC), report, error))
         return false;
-    bool ok = load_run(request, &later, error);
+    LoadRequest rest = *request;
+    rest.follows_resync = true;
+    bool ok = load_run(&rest, &later, error);
     report_add_resync(&later, report);
     *report = later;
     return ok;

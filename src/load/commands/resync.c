@@ -2,6 +2,7 @@
 
 #include "data/json_tree.h"
 #include "load/commit/group_loader.h"
+#include "load/params/omitted_settings.h"
 #include "load/routing/each_table.h"
 #include "load/routing/known_tables.h"
 
@@ -35,7 +36,7 @@ static bool check_losses(const TableState *table, uint64_t lost, Error *error) {
                   table->id, figure_count(table->adopted_rows).text, plural(table->adopted_rows));
     else
         return true;
-    return ADVISE(error, "To erase those rows all the same, force it.") || BLAME(error, "force");
+    return ADVISE(error, "To erase those rows all the same, force it (--force).") || BLAME(error, "force");
 }
 
 static void add_to_totals(Resync *resync, const TableState *table, const Plan *plan, uint64_t lost) {
@@ -63,9 +64,7 @@ static bool replace_rows(LoadRun *run, Plan *plan, LoadReport *counts, Error *er
     run->settings.max_bad_records = allowed;
     if (ok && step == STEP_HELD_BACK)
         counts->held_back = plan->files - stats_failure_count(&run->stats);
-    return ok &&
-           (step != STEP_DONE ||
-            ledger_of(run->session.destination)->forget_failures(run->session.destination, &run->session.table, error));
+    return ok;
 }
 
 static bool attempt(LoadRun *run, Resync *resync, Plan *plan, LoadReport *counts, Error *error) {
@@ -75,7 +74,7 @@ static bool attempt(LoadRun *run, Resync *resync, Plan *plan, LoadReport *counts
     if (!table->exists || table->was_dropped)
         return true;
     uint64_t lost = table->loaded_files - MIN(table->loaded_files, plan->reloadable);
-    if (!check_table(table, error))
+    if (!check_table(table, error) || !omitted_settings_check(run, error))
         return false;
     if (resync->is_dry) {
         add_to_totals(resync, table, plan, lost);

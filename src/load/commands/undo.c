@@ -3,9 +3,9 @@
 #include "data/json_tree.h"
 #include "data/moment.h"
 #include "dest/ledger/ledger.h"
-#include "load/commands/undo_periods.h"
 #include "load/commit/commit.h"
 #include "load/params/template.h"
+#include "load/plan/past_periods.h"
 #include "load/plan/presence.h"
 #include "load/routing/each_table.h"
 
@@ -16,7 +16,7 @@ typedef struct Undo {
     const UndoOptions *options;
     FileSelection files;
     UndoFacts facts;
-    UndoPeriods periods;
+    PastPeriods periods;
     bool knows_store; /* `will_load` counts only what is still there */
     Arena arena;
 } Undo;
@@ -76,13 +76,13 @@ static bool ask_store(Undo *undo, Error *error) {
 
 static bool check_restorable(Undo *undo, Error *error) {
     const UndoFacts *facts = &undo->facts;
-    const char *subject = subject_of(undo), *remedy = "To remove its rows all the same, force it.";
+    const char *subject = subject_of(undo), *remedy = "To remove its rows all the same, force it (--force).";
     if (facts->deleted_sources) {
         error_set(error, ERROR_PRECONDITION, "%s has the only copy of %ju object%s that dray deleted after loading.",
                   undo->session.table.id, (uintmax_t)facts->deleted_sources, plural(facts->deleted_sources));
     } else if (facts->adopted) {
         error_set(error, ERROR_PRECONDITION, "Adopted rows cannot be told apart, so they would stay and load again.");
-        remedy = "If the rows are not in the table after all, force it.";
+        remedy = "If the rows are not in the table after all, force it (--force).";
     } else if (facts->ended) {
         error_set(error, ERROR_PRECONDITION,
                   "%s erased or replaced the rows of %ju earlier object%s, which cannot be restored.", subject,
@@ -125,11 +125,11 @@ static bool reopen_periods(const Undo *undo, Error *error) {
 
 /* The ledger tells only until the entries are changed. */
 static bool prepare_reload(Undo *undo, const FileSelection *files, Error *error) {
-    undo_periods_free(&undo->periods);
+    past_periods_free(&undo->periods);
     if (undo->options->skips || !undo->facts.will_load)
         return true;
     const LoadRequest *transfer = undo->options->periods ? undo->session.request : NULL;
-    return undo_periods_find(&undo->periods, undo->session.destination, files, transfer, error) &&
+    return past_periods_find(&undo->periods, undo->session.destination, files, transfer, error) &&
            reopen_periods(undo, error);
 }
 
@@ -173,7 +173,7 @@ static bool attempt(void *context, Error *error) {
            (undo->options->is_dry || commit_change(session, &removal, error));
 }
 
-static void describe_run_times(const UndoPeriods *periods, Buffer *words) {
+static void describe_run_times(const PastPeriods *periods, Buffer *words) {
     buffer_append_string(words, " Since the path is dated, that takes a run with ");
     if (periods->count > MAX_TIMES_NAMED) {
         buffer_printf(words, "each of %s run times from ", figure_count(periods->count).text);
@@ -193,7 +193,7 @@ static void describe_run_times(const UndoPeriods *periods, Buffer *words) {
 }
 
 static void describe_periods(const Undo *undo, Buffer *words) {
-    const UndoPeriods *periods = &undo->periods;
+    const PastPeriods *periods = &undo->periods;
     if (periods->count && undo->options->periods)
         buffer_printf(words,
                       " It covers the period%s that they came from, unless it is a backfill or a run for events.",
@@ -207,7 +207,7 @@ static void describe_periods(const Undo *undo, Buffer *words) {
             figure_count(periods->unplaced).text, plural(periods->unplaced), periods->unplaced == 1 ? "it" : "them");
 }
 
-static json_t *list_run_times(const UndoPeriods *periods) {
+static json_t *list_run_times(const PastPeriods *periods) {
     json_t *times = json_array();
     for (size_t i = 0; i < periods->count; i++)
         json_array_append_new(times, json_string(rfc3339(periods->run_times[i]).text));
@@ -247,7 +247,7 @@ static bool undo_table(Undo *undo, const LoadRequest *request, Error *error) {
 }
 
 static void undo_free(Undo *undo) {
-    undo_periods_free(&undo->periods);
+    past_periods_free(&undo->periods);
     arena_free(&undo->arena);
     session_close(&undo->session);
 }
@@ -277,7 +277,7 @@ static bool add_table(const LoadRequest *request, void *context, Error *error) {
         total->facts.rows += undo.facts.rows;
         total->facts.will_load += undo.facts.will_load;
         total->knows_store &= undo.knows_store;
-        undo_periods_add(&total->periods, &undo.periods);
+        past_periods_add(&total->periods, &undo.periods);
         json_array_append_new(routed->tables, describe(&undo, undo.session.table.id));
     }
     undo_free(&undo);

@@ -8,13 +8,6 @@
 
 #define LAST_RUN "last"
 
-/* Has a transfer's next run cover the periods of these run times. It is called before the rows go, in case the process
- * dies, and again afterwards, in case a run went over the periods in between. */
-typedef struct PeriodSink {
-    bool (*reopen)(void *context, const int64_t *run_times, size_t count, Error *error);
-    void *context;
-} PeriodSink;
-
 /* One of the first two is set. Borrowed. */
 typedef struct UndoOptions {
     const char *run_id; /* or LAST_RUN, for the latest that still has objects in the table */

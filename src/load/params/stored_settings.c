@@ -54,31 +54,3 @@ bool stored_settings_apply(LoadRun *run, const char *run_id, const char *stored,
     run->settings.reads_otherwise = reads_otherwise;
     return true;
 }
-
-bool stored_settings_check_default(const LoadRun *run, Error *error) {
-    const TableState *table = &run->session.table;
-    if (run->settings.params->values[PARAM_WRITE_DISPOSITION] || !table->loaded_files)
-        return true;
-    Buffer stored = {0};
-    Params last = {0};
-    bool ok =
-        table->knows_settings ||
-        ledger_of(run->session.destination)->list_settings(run->session.destination, table->id, NULL, &stored, error);
-    const char *text = table->knows_settings ? table->last_settings : stored.data;
-    ok = ok && (!text || params_set_from_json(&last, text, error));
-    if (ok && last.values[PARAM_MERGE_KEYS]) {
-        Buffer rule = {0};
-        for (ParameterId id = PARAM_MERGE_KEYS; id <= PARAM_MERGE_DELETE_WHEN; id++)
-            if (last.values[id])
-                buffer_printf(&rule, " --%s=%s", PARAMETERS[id].name, last.values[id]);
-        error_set(error, ERROR_USAGE, "The last load of %s was a MERGE, and this one would append to it.", table->id);
-        error_set_remedy(error,
-                         "To merge, give --write_disposition=MERGE%s. To append, give --write_disposition=APPEND_NEW.",
-                         buffer_string(&rule));
-        ok = BLAME_PARAMETER(error, PARAM_WRITE_DISPOSITION);
-        buffer_free(&rule);
-    }
-    params_free(&last);
-    buffer_free(&stored);
-    return ok;
-}

@@ -7,6 +7,3 @@
  * The table keeps its types. Rows are only added, or merged if that run or a later one has merged into the table. */
 MUST_CHECK bool stored_settings_apply(LoadRun *run, const char *run_id, const char *stored, const Params *given,
                                       Params *params, Error *error);
-
-/* Fails if the run appends only by default, and the table's last load was a merge. */
-MUST_CHECK bool stored_settings_check_default(const LoadRun *run, Error *error);

@@ -5,7 +5,7 @@
 #include "data/name.h"
 #include "dest/ledger/ledger_batch.h"
 #include "load/commit/superseded.h"
-#include "load/params/stored_settings.h"
+#include "load/params/omitted_settings.h"
 #include "load/plan/deliveries.h"
 #include "load/plan/local_keys.h"
 #include "load/plan/predecessors.h"
@@ -404,7 +404,7 @@ bool plan_make(Plan *plan, LoadRun *run, Error *error) {
     if (run->settings.disposition == WRITE_TRUNCATE && !run->session.table.adopted_rows)
         run->source.listing.store = NULL;
     return fill_plan(plan, run, false, error) &&
-           (!plan->files || (routed_table_check(run, error) && stored_settings_check_default(run, error))) &&
+           (!plan->files || (routed_table_check(run, error) && omitted_settings_check(run, error))) &&
            removals_check_store(&plan->removals, run, error);
 }
 

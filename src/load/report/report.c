@@ -22,7 +22,7 @@ static const Count COUNTS[] = {
     COUNT(already_loaded, "already loaded"),
     COUNT(filtered_out, "filtered out"),
     COUNT(markers, "marking a folder or a job"),
-    COUNT(skipped, "dismissed with dray skip"),
+    COUNT(skipped, "dismissed"),
     COUNT(set_aside, "set aside"),
     COUNT(archived, "archived and waiting"),
     COUNT(unreadable, "unreadable"),

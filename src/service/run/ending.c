@@ -56,7 +56,7 @@ static Coverage coverage_of(const Ending *ending) {
     return coverage;
 }
 
-/* A transfer whose period fails is failing, however its last run went. */
+/* A transfer whose period fails is failing, however its last run went. A run for some objects mends nothing. */
 static bool update_standing(Database *db, const Config *config, const Ending *ending, int64_t now, bool *has_recovered,
                             Error *error) {
     *has_recovered = false;
@@ -67,9 +67,10 @@ static bool update_standing(Database *db, const Config *config, const Ending *en
         !DB_RUN(db, error, "UPDATE configs SET success_time = ? WHERE id = ?", INTEGER(now), TEXT(config->id)))
         return false;
     if (!DB_RUN(db, error,
-                "UPDATE configs SET state = ?1, failure = coalesce(failure, '') WHERE id = ?2 AND EXISTS"
-                " (SELECT 1 FROM periods WHERE config_id = ?2 AND state = '" PERIOD_FAILED "')",
-                INTEGER(RUN_FAILED), TEXT(config->id)))
+                "UPDATE configs SET state = ?1, failure = coalesce(failure, '') WHERE id = ?2 AND (EXISTS"
+                " (SELECT 1 FROM periods WHERE config_id = ?2 AND state = '" PERIOD_FAILED "')"
+                " OR (?3 = 1 AND failure IS NOT NULL))",
+                INTEGER(RUN_FAILED), TEXT(config->id), INTEGER(ending->is_partial)))
         return false;
     if (db_changes(db) || ending->state != RUN_SUCCEEDED || ending->is_partial)
         return true;
@@ -87,6 +88,20 @@ static NoticeEvent event_of(RunState state, bool has_new_failure, bool has_recov
     return has_new_failure ? EVENT_FAILED : EVENT_FAILED_AGAIN;
 }
 
+/* Runs that failed may have committed rows, of which those who wait for loads have not been told. */
+static bool find_untold_loads(Database *db, const Config *config, const char *run_id, bool *has_some, Error *error) {
+    DbRows rows = DB_SELECT(db,
+                            "SELECT state, counters FROM runs WHERE config_id = ? AND id <> ? AND end_time IS NOT NULL"
+                            " ORDER BY end_time DESC, number DESC",
+                            TEXT(config->id), TEXT(run_id));
+    while (!*has_some && db_next(&rows) && row_integer(&rows, 0) != RUN_SUCCEEDED) {
+        json_t *counters = stored_object(row_text(&rows, 1));
+        *has_some = json_integer_value(json_object_get(counters, "files")) > 0;
+        json_decref(counters);
+    }
+    return db_finish(&rows, error);
+}
+
 static bool update_and_notify(Database *db, const Config *config, const char *run_id, const Ending *ending, int64_t now,
                               Error *error) {
     Coverage coverage = coverage_of(ending);
@@ -98,6 +113,8 @@ static bool update_and_notify(Database *db, const Config *config, const char *ru
         (yield && !run_warnings_record(db, config, yield, now, &has_new_warning, error)))
         return false;
     bool has_changed_table = yield && (yield->report->files || yield->report->removed_files);
+    if (has_recovered && !find_untold_loads(db, config, run_id, &has_changed_table, error))
+        return false;
     Occasion occasion = {event_of(ending->state, has_new_failure, has_recovered),
                          (has_new_warning ? TRAIT_NEW_WARNING : 0) | (has_changed_table ? TRAIT_CHANGED_TABLE : 0)};
     return ending->is_silent || outbox_add(db, config, run_id, occasion, now, error);

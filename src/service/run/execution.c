@@ -68,6 +68,7 @@ typedef struct Sweep {
     json_t *tables; /* under WRITE_TRUNCATE: those that a later period has a claim to, and whether it filled them */
     CleanListings listings;        /* zeroed unless the destination is billed */
     SourceFingerprint fingerprint; /* of the period in hand; empty if none was taken */
+    atomic_bool has_reopened;      /* periods whose rows were erased with their table */
 } Sweep;
 
 /* Only a scheduled run goes by the listing alone. Whatever fails here, the load meets too, and reports. */
@@ -81,7 +82,7 @@ static bool is_known_clean(Sweep *sweep, const Period *period, bool is_own) {
                     fingerprint_take(&request, &source, &sweep->fingerprint, &ignored);
     if (!is_taken)
         *sweep->fingerprint.text = '\0';
-    bool is_clean = is_taken && execution->is_scheduled && !period->is_unfinished &&
+    bool is_clean = is_taken && execution->is_scheduled && !period->is_unfinished && !sweep->has_reopened &&
                     clean_listings_have(&sweep->listings, sweep->fingerprint.text, service_now(execution->service));
     request.log = sweep->request.log;
     if (is_clean && is_own)
@@ -271,6 +272,26 @@ static void recount(const Sweep *sweep) {
         count(&execution->service->metrics, &execution->report);
 }
 
+static bool reopen_periods(void *context, const int64_t *run_times, size_t count, Error *error) {
+    Sweep *sweep = context;
+    Service *service = sweep->execution->service;
+    Database *db = NULL;
+    sweep->has_reopened = true;
+    bool ok = service_connect(service, &db, error) &&
+              coverage_reopen(db, &sweep->execution->config, run_times, count, service_now(service), error);
+    service_disconnect(service, db);
+    return ok;
+}
+
+static bool find_earlier_again(Execution *execution, Error *error) {
+    Database *db = NULL;
+    execution->coverage.earlier_count = 0;
+    bool ok = service_connect(execution->service, &db, error) &&
+              coverage_find(db, &execution->config, execution->run_id, &execution->coverage, error);
+    service_disconnect(execution->service, db);
+    return ok;
+}
+
 /* Its own period comes first, so that no old trouble delays it. Each earlier one is a load of its own. */
 static bool load_periods(Sweep *sweep, Params *params, Error *error) {
     Execution *execution = sweep->execution;
@@ -280,7 +301,11 @@ static bool load_periods(Sweep *sweep, Params *params, Error *error) {
         log_printf(sweep->request.log, LOG_WARNING, "The transfer names a KMS key, which has no effect here.");
     own->run_time = execution->run_time;
     execution->is_recorded = true;
+    PeriodSink erased = {reopen_periods, sweep};
+    sweep->request.erased_periods = config_dated_path(&execution->config) ? &erased : NULL;
     bool is_clean = is_known_clean(sweep, own, true), ok = is_clean || load(sweep, own, report, error);
+    sweep->request.erased_periods = NULL;
+    ok = ok && (!sweep->has_reopened || find_earlier_again(execution, error));
     if (is_clean)
         *report = sweep->fingerprint.report;
     else if (ok)
@@ -303,6 +328,7 @@ static bool resync_and_load(Sweep *sweep, Params *params, Error *error) {
     const char *first = execution->log.locked.first_error;
     if (!ok && error->class == ERROR_DATA && first)
         error_set_remedy(error, "%s", first);
+    sweep->request.follows_resync = true;
     ok = ok && load_periods(sweep, params, error);
     if (!execution->is_counted_from_ledger) {
         count(&execution->service->metrics, &resynced);

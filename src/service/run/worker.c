@@ -167,7 +167,8 @@ static bool retry_later(Worker *worker, Database *db, int64_t retries, Error *er
 static bool end(Worker *worker, Database *db, RunState state, Error *error) {
     Execution *run = &worker->run;
     RunYield yield = {run->run_id, &run->report, &run->column_stats,
-                      .is_whole = state == RUN_SUCCEEDED && !run->announced && !run->is_counted_from_ledger};
+                      .is_whole = state == RUN_SUCCEEDED && !run->announced && !run->is_counted_from_ledger &&
+                                  !origin_is_resync(run->origin)};
     Ending ending = {state, .is_partial = run->announced, .is_public = run->is_error_public, .coverage = &run->coverage,
                      .yield = &yield};
     if (state == RUN_FAILED) {

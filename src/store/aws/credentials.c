@@ -12,7 +12,7 @@
 const char *credentials_origin(CredentialSource source) {
     static const char *const ORIGINS[] = {
         [CREDENTIALS_ANONYMOUS] = "--anonymous",
-        [CREDENTIALS_GIVEN] = "--access_key_id and --secret_access_key",
+        [CREDENTIALS_GIVEN] = "--credential, or --access_key_id and --secret_access_key",
         [CREDENTIALS_ENVIRONMENT] = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
         [CREDENTIALS_CHAIN] = "the AWS profile, container or instance",
         [CREDENTIALS_ROLE] = "the role that --role_arn names",

@@ -1,4 +1,4 @@
-#include "load/commands/undo_periods.h"
+#include "load/plan/past_periods.h"
 
 #include <stdlib.h>
 
@@ -7,9 +7,9 @@
 #include "load/plan/selector.h"
 
 typedef struct PeriodFinder {
-    UndoPeriods *periods;
+    PastPeriods *periods;
     const LoadRequest *transfer;
-    int64_t *ids; /* of the selected entries */
+    int64_t *ids; /* of the selected entries; NULL for all */
     size_t id_count, id_capacity;
     Selector selector; /* the transfer's at `selector_time` */
     int64_t selector_time;
@@ -29,7 +29,7 @@ static bool note_id(void *context, const FileEntry *entry, bool is_in_table, Err
     return true;
 }
 
-static void add_run_time(UndoPeriods *periods, int64_t run_time) {
+static void add_run_time(PastPeriods *periods, int64_t run_time) {
     size_t at = 0;
     while (at < periods->count && periods->run_times[at] < run_time)
         at++;
@@ -60,7 +60,7 @@ static Flow take_entry(void *context, const Text *values, size_t count, Error *e
     (void)count;
     PeriodFinder *finder = context;
     int64_t id = strtoll(values[HISTORY_ID].data, NULL, 10), run_time = 0;
-    if (!bsearch(&id, finder->ids, finder->id_count, sizeof id, compare_integers))
+    if (finder->ids && !bsearch(&id, finder->ids, finder->id_count, sizeof id, compare_integers))
         return FLOW_CONTINUE;
     bool has_period = values[HISTORY_RUN_TIME].data && time_parse(values[HISTORY_RUN_TIME], &run_time);
     if (finder->transfer && !turn_selector(finder, run_time, error))
@@ -89,7 +89,7 @@ static bool scan_history(PeriodFinder *finder, Destination *destination, const F
 /* A load records its path only if that is dated. */
 static bool note_dated(void *context, const Miscount *origin, const FileEntry *entry, Error *error) {
     (void)entry;
-    UndoPeriods *periods = context;
+    PastPeriods *periods = context;
     if (periods->is_dated || !origin->settings || !*origin->settings)
         return true;
     Params params = {0};
@@ -99,7 +99,7 @@ static bool note_dated(void *context, const Miscount *origin, const FileEntry *e
     return ok;
 }
 
-bool undo_periods_find(UndoPeriods *periods, Destination *destination, const FileSelection *files,
+bool past_periods_find(PastPeriods *periods, Destination *destination, const FileSelection *files,
                        const LoadRequest *transfer, Error *error) {
     PeriodFinder finder = {.periods = periods, .transfer = transfer};
     bool ok = ledger_of(destination)->scan_selection(destination, files, &(EntrySink){note_id, &finder}, error) &&
@@ -112,14 +112,37 @@ bool undo_periods_find(UndoPeriods *periods, Destination *destination, const Fil
     return ok;
 }
 
-void undo_periods_add(UndoPeriods *periods, const UndoPeriods *more) {
+/* Under a dated name, objects stay loaded when their table goes. A table that is replaced holds only one period. */
+bool past_periods_reopen_erased(const LoadRun *run, Error *error) {
+    const TableSession *session = &run->session;
+    const PeriodSink *sink = run->request->erased_periods;
+    bool is_erased = session->table.sequence && (session->table.was_dropped || !session->table.loaded_files);
+    if (!sink || !is_erased || session->address.name_template ||
+        (run->settings.disposition == WRITE_TRUNCATE && !session->address.names_partition))
+        return true;
+    PastPeriods periods = {0};
+    PeriodFinder finder = {.periods = &periods, .transfer = run->request};
+    HistoryQuery query = {.latest_id = INT64_MAX,
+                          .table_id = session->table.id,
+                          .states = STATE_BIT(FILE_LOADED) | STATE_BIT(FILE_DROPPED) | STATE_BIT(FILE_RETIRED)};
+    bool ok =
+        ledger_of(session->destination)
+            ->scan_history(session->destination, &query, &(RowSink){.row = take_entry, .context = &finder}, error) &&
+        (!periods.count || sink->reopen(sink->context, periods.run_times, periods.count, error));
+    if (finder.has_selector)
+        selector_free(&finder.selector);
+    past_periods_free(&periods);
+    return ok;
+}
+
+void past_periods_add(PastPeriods *periods, const PastPeriods *more) {
     for (size_t i = 0; i < more->count; i++)
         add_run_time(periods, more->run_times[i]);
     periods->is_dated |= more->is_dated;
     periods->unplaced += more->unplaced;
 }
 
-void undo_periods_free(UndoPeriods *periods) {
+void past_periods_free(PastPeriods *periods) {
     free(periods->run_times);
-    *periods = (UndoPeriods){0};
+    *periods = (PastPeriods){0};
 }
