@@ -56,7 +56,7 @@ typedef struct FormatOptions {
     bool nulls_empty_strings;                                      /* even beside that marker */
     const char *header_prefix, *operation_column, *snapshot_files; /* NULL for none */
     ColumnMatch column_match;
-    TextMap named_columns; /* those that other settings mention, by name_key */
+    TextMap named_columns; /* those that other settings or an earlier table mention, by name_key */
     RowStyles known_styles;
 
     const char *json_records_path; /* NULL for none */

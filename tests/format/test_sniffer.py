@@ -97,6 +97,7 @@ STOPS = {
     "a place that ends like a name": ("Ann,Mexico City\nBob,Paris\n", "a header or data", [1, 2]),
     "a person who does": ("Max Price,Leeds\nAnn Lee,York\n", "a header or data", [1, 2]),
     "one cell in its own style": ("john_doe,Paris\nann,Rome\nbob,Oslo\n", "a header or data", [2, 3]),
+    "a role in the first row": ("Ann,Manager\nBob,Engineer\nCyd,Analyst\n", "a header or data", [2, 3]),
     "letters that go on": ("a,b\nc,d\n", "a header or data", [1, 2]),
     "two tables": ("k,n,m\na,1,2\nb,3,4\nc,5,6\n\nday,x,y,z\n2024-01-31,1,2,3\n", "line 1 or on line 6", [1]),
     "a stray quote": ('n,s,m\n1,"Night,5\n2,Low,6\n3,Mix 12",7\n', "a quote here encloses", [3, 1]),
@@ -210,6 +211,19 @@ def test_a_preview_weighs_the_other_objects_too(dray, tmp_path):
     result = dray.run("preview", f"{tmp_path}/*")
     assert "Frucht:STRING,Sorte:STRING" in result.stdout
     assert "warning" not in result.stderr
+
+
+def test_snapshots_that_share_their_first_rows_show_no_header(load_files):
+    first = "Ann,Leeds\nBob,York\n"
+    assert_says(load_files({"a.csv": first, "b.csv": first + "Cyd,Hull\n"}, code=1), "a.csv line 1", "b.csv line 1")
+
+
+def test_the_table_of_the_day_before_shows_a_header(dray, s3):
+    for day in 1, 2:
+        s3.put("acme", f"2024010{day}/a.csv", f"Frucht,Sorte\nApfel,Nummer {day}\n")
+    dray.load("s3://acme/{run_date}/*", "d.t_{run_date}", run_time="2024-01-01", skip_leading_rows=1)
+    dray.load("s3://acme/{run_date}/*", "d.t_{run_date}", run_time="2024-01-02")
+    assert dray.rows("d.t_20240102") == [("Apfel", "Nummer 2")]
 
 
 def test_two_objects_that_begin_differently_settle_nothing(load_files):

@@ -74,3 +74,15 @@ def test_a_routed_transfer_stops_when_a_table_has_left_table_params(dray, s3, se
     assert dray.rows("d.lines") == before
     transfer.patch("params.table_params", params={"table_params": '{"lines": {}}'})
     assert transfer.run()["counters"]["files"] == 1
+
+
+@pytest.mark.parametrize("rule", [{"exclude_columns": "email"}, {"hash_columns": "email", **KEY}])
+def test_a_new_dated_table_needs_the_rules_of_the_one_before(dray, s3, rule):
+    source, table = "s3://acme/{run_date}/*", "d.t_{run_date}"
+    for day in 1, 2, 3:
+        s3.put("acme", f"2024010{day}/a.csv", ROWS.format(day))
+    dray.load(source, table, run_time="2024-01-01")
+    dray.load(source, table, run_time="2024-01-02", **rule)
+    assert_says(dray.load(source, table, run_time="2024-01-03", code=2), "d.t_20240102", "_columns='email'")
+    dray.load(source, table, run_time="2024-01-03", **rule)
+    assert "@" not in str(dray.rows("d.t_20240103"))

@@ -68,3 +68,18 @@ def test_what_was_set_aside_loads_into_the_new_type(dray, load_files):
     load_files({"b.csv": numbers("x")}, code=1)
     load_files({}, resync=True, column_types="n:STRING")
     assert dray.rows() == [("1",), ("x",)]
+
+
+def test_a_dismissed_version_stays_out_even_by_force(dray, load_files, tmp_path):
+    load_files({"a.csv": numbers(1), "b.csv": numbers(2)})
+    load_files({"b.csv": numbers(999)}, code=1)
+    dray.run("skip", str(tmp_path / "b.csv"), "d.t")
+    load_files({}, resync=True, force=True)
+    assert loaded_numbers(dray) == [1]
+
+
+def test_a_column_of_the_users_takes_its_default_again(dray, load_files):
+    load_files(numbers(1))
+    dray.query("ALTER TABLE d.t ADD COLUMN state VARCHAR DEFAULT 'new'")
+    load_files({}, resync=True)
+    assert dray.query("SELECT n, state FROM d.t") == [("1", "new")]

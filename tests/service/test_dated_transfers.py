@@ -296,6 +296,16 @@ def test_the_next_run_loads_every_period_of_a_table_that_was_erased(dray, feed, 
     assert loaded_numbers(dray, "d.t_view WHERE _PARTITIONDATE = '2024-01-31'") == [1, 2]
 
 
+def test_a_routed_table_that_was_erased_is_filled_when_a_run_comes_to_it(dray, feed):
+    daily = feed("{name}", {"path_pattern": r"/(?<name>[a-z])\.csv"})
+    for day in range(3):
+        daily.put(day, day, "t")
+        daily.run(day)
+    dray.run("reset", "--force", "d.t")
+    daily.run(3)
+    assert loaded_numbers(dray) == [0, 1, 2]
+
+
 def test_an_undo_of_a_table_names_every_run_time(dray, feed):
     daily = feed()
     run_id = run_with_a_late_file(daily)["name"].rpartition("/")[2]

@@ -161,6 +161,7 @@ static void vote_on_text(const Sample *sample, size_t row, size_t position, cons
         votes->contrasts++;
     } else if (is_lone_name(sample, row, position)) {
         votes->header += !cell->equal;
+        votes->faint += !cell->equal && is_most(cell->same_pattern, cell) && word_is_often_a_value(cell->top.text);
     } else if (!cell->same_letters && (is_numbered_name(sample, row, position) || is_lettered(sample, row))) {
         votes->header++;
     } else if (cell->equal) {
@@ -173,7 +174,7 @@ static void vote_on_text(const Sample *sample, size_t row, size_t position, cons
         bool is_stranger = cell->below.filled >= MANY_ROWS && cell->repeats * 4 >= cell->below.filled * 3;
         bool is_styled = !is_stranger && differs_in_style(sample, row, position, cell);
         votes->header += is_stranger || is_styled;
-        votes->styles += is_styled;
+        votes->faint += is_styled;
     }
 }
 

@@ -14,7 +14,7 @@ typedef enum RowVerdict {
 typedef struct RowVotes {
     size_t header, data;
     size_t contrasts; /* the words that stand above values of another shape */
-    size_t styles;    /* the words whose only mark is that they are written in another style than their columns */
+    size_t faint;     /* of the votes for a header, those that a row of data may get by chance */
     size_t periods;   /* years and months above other values */
     size_t names;     /* the cells that name one of the target's columns */
     RowVerdict verdict;
@@ -25,7 +25,7 @@ RowVotes header_votes(const Sample *sample, size_t row);
 /* Whether the row names the target's columns so plainly that nothing else need be weighed. */
 bool header_names_target(const Sample *sample, size_t row);
 
-/* Whether a setting, such as merge_keys, mentions a column by one of the row's cells. */
+/* Whether one of its cells is among the options' `named_columns`. */
 bool header_is_mentioned(const Sample *sample, size_t row);
 
 /* Whether it has a word above values of another shape. */

@@ -102,13 +102,17 @@ static void note_first_row(const Sample *sample, size_t row, RowVerdict verdict)
     if (first->width)
         return;
     first->text = arena_text(&sample->input->job->observations->arena, raw);
+    if (row + 1 < sample->count)
+        first->next = arena_text(&sample->input->job->observations->arena, sample->rows[row + 1].record.raw);
+    else
+        first->next = "";
     first->width = sample_width(sample, row);
     first->seems = verdict == ROW_HEADER ? HINT_HEADER : verdict == ROW_DATA ? HINT_DATA : HINT_NONE;
 }
 
-/* For a new table, whose columns cannot confirm a header. One cell in a style of its own may be a slip of typing. */
+/* For a new table, whose columns cannot confirm a header. Faint signs count only if most cells have one. */
 static RowVerdict judge_first_header(const Sample *sample, size_t row, const RowVotes *votes) {
-    bool is_faint = votes->header == votes->styles && votes->styles * 2 <= sample->rows[row].filled;
+    bool is_faint = votes->header == votes->faint && votes->faint * 2 <= sample->rows[row].filled;
     RowVerdict verdict = votes->verdict == ROW_HEADER && is_faint ? ROW_ALL_WORDS : votes->verdict;
     return verdict != ROW_DATA && header_is_mentioned(sample, row) ? ROW_HEADER : verdict;
 }

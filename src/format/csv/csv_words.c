@@ -12,33 +12,37 @@ static const char COLUMN_WORDS[] =
     " lastname surname fullname username nickname title label labels description desc descr details summary subject"
     " comment comments note notes remark remarks text message body content value values val data type kind category"
     " class group tag tags status state stage level tier segment priority severity date time day month year week"
-    " quarter period timestamp ts datetime created updated modified amount amt price cost total sum qty quantity count"
-    " rate score rank size weight height width length age gender sex currency unit units balance email mail phone"
-    " mobile address street city town county district province region country zip postcode location place site"
-    " latitude longitude lat lon url link path file filename host domain source target origin destination user"
-    " customer client account member employee manager owner author contact company organization organisation vendor"
-    " supplier department dept team role job product item items article brand model version order invoice event action"
-    " method reason result language colour color word term question answer col column field attribute property"
-    " parameter variable metric symbol ticker species station store shop channel campaign project task person student"
-    " animal breed genus fruit vegetable plant food dish cuisine ingredient flavour flavor taste variety material"
-    " shape style pattern finish sound artist album song track genre book film movie director actor publisher player"
-    " position sport league teacher course school university degree major occupation profession industry sector"
-    " division branch office building room area zone continent capital nationality airport airline carrier port route"
-    " direction vehicle make manufacturer device platform browser app application service server environment"
-    " permission tool feature option setting input output parent child spouse relation relationship sender recipient"
-    " assignee reporter buyer seller partner patient doctor diagnosis treatment drug gene sample topic theme keyword"
-    " synonym alias abbreviation definition meaning translation phrase sentence greeting prompt response"
-    " outcome purpose usage condition format mode plan prefix suffix hobby skill login password website foo"
-    " vorname nachname datum betrag preis menge anzahl nummer stadt ort land strasse straße plz kunde artikel"
-    " bezeichnung beschreibung kategorie typ wert farbe nom prénom prenom ville pays adresse montant prix quantité"
-    " numéro libellé catégorie produit valeur nombre apellido apellidos fecha ciudad país pais dirección importe precio"
-    " cantidad código codigo descripción cliente producto tipo estado valor categoría nome sobrenome cidade endereço"
-    " preço quantidade descrição produto cognome città indirizzo prezzo codice descrizione naam stad plaats adres"
-    " bedrag prijs aantal omschrijving namn navn nimi nazwa imię nazwisko miasto kraj kwota cena název jméno město"
-    " ad adı şehir tarih имя фамилия название наименование город страна адрес дата сумма цена количество код номер тип"
-    " статус 名前 氏名 名称 住所 日付 金額 番号 商品名 姓名 城市 地址 日期 金额 编号 类型 이름 주소 날짜 금액 번호 ";
+    " quarter period timestamp ts datetime created updated modified amount amt price cost total sum qty quantity"
+    " count rate score rank size weight height width length age gender sex currency unit units balance email phone"
+    " address street city town county district province region country zip postcode location place site latitude"
+    " longitude lat lon url link path file filename host domain source target origin destination account contact"
+    " company organization organisation department dept team role job product item items article brand model version"
+    " order invoice event action method reason result language colour color word term question answer col column"
+    " field attribute property parameter variable metric symbol ticker species station store shop channel campaign"
+    " project task person breed genus cuisine ingredient flavour flavor taste variety material shape style pattern"
+    " finish genre position league course degree occupation profession industry sector division branch area zone"
+    " continent capital nationality port route direction make platform environment permission feature option setting"
+    " relation relationship sender recipient assignee reporter diagnosis treatment gene topic theme keyword synonym"
+    " alias abbreviation definition meaning translation phrase sentence greeting prompt response outcome purpose"
+    " usage condition format mode prefix suffix hobby skill vorname nachname datum betrag preis menge anzahl nummer"
+    " stadt ort land strasse straße plz kunde artikel bezeichnung beschreibung kategorie typ wert farbe nom prénom"
+    " prenom ville pays adresse montant prix quantité numéro libellé catégorie produit valeur nombre apellido"
+    " apellidos fecha ciudad país pais dirección importe precio cantidad código codigo descripción cliente producto"
+    " tipo estado valor categoría nome sobrenome cidade endereço preço quantidade descrição produto cognome città"
+    " indirizzo prezzo codice descrizione naam stad plaats adres bedrag prijs aantal omschrijving namn navn nimi"
+    " nazwa imię nazwisko miasto kraj kwota cena název jméno město ad adı şehir tarih"
+    " foo env имя фамилия название наименование город страна адрес дата сумма цена количество код номер тип статус"
+    " 名前 氏名 名称 住所 日付 金額 番号 商品名 姓名 城市 地址 日期 金额 编号 类型 이름 주소 날짜 금액 번호 ";
 
-/* Those of them that are also parts of proper names, such as Mexico City and Max Price. */
+/* More of them, which are as often the values of a column, such as one of roles. */
+static const char THING_WORDS[] =
+    " mail mobile user customer client member employee manager owner author vendor supplier student animal fruit"
+    " vegetable plant food dish sound artist album song track book film movie director actor publisher player sport"
+    " teacher school university major office building room airport airline carrier vehicle manufacturer device"
+    " browser app application service server tool input output parent child spouse buyer seller partner patient"
+    " doctor drug sample plan login password website ";
+
+/* Those that are also parts of proper names, such as Mexico City and Max Price. */
 static const char PROPER_WORDS[] =
     " city town county district province region street place station store shop land stadt strasse straße ville"
     " ciudad cidade città state key price day weight ";
@@ -133,12 +137,19 @@ bool word_is_column_name(Text text) {
     size_t words = 0, listed = 0, proper = 0;
     for (Text phrase = phrase_of(text, true, &key); phrase.size; words++) {
         Text word = without_number(take_word(&phrase));
-        listed += is_listed(COLUMN_WORDS, word);
+        listed += is_listed(COLUMN_WORDS, word) || is_listed(THING_WORDS, word);
         proper += is_listed(PROPER_WORDS, word);
     }
     buffer_free(&key);
     bool may_be_proper = listed == proper && listed < words && memchr(text.data, ' ', text.size);
     return listed && !may_be_proper && words <= 4 && !text_is_word(text, "no");
+}
+
+bool word_is_often_a_value(Text text) {
+    Buffer key = {0};
+    bool is_value = is_listed(THING_WORDS, phrase_of(text, false, &key));
+    buffer_free(&key);
+    return is_value;
 }
 
 static bool is_enclosed(Text text, const char *opening, const char *closing) {

@@ -9,6 +9,9 @@ bool word_is_missing_value(Text text);
 /* Whether it holds a word that is common in the names of columns. */
 bool word_is_column_name(Text text);
 
+/* Whether it is such a word, like "manager", that is as common in their cells. */
+bool word_is_often_a_value(Text text);
+
 /* A unit of measure, the name of a type, anything in brackets, or a rule of dashes. */
 bool word_is_unit(Text text);
 

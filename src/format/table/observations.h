@@ -51,6 +51,7 @@ typedef enum HeaderHint { HINT_NONE, HINT_HEADER, HINT_DATA, HINT_DOUBT } Header
 /* The row of delimited text that had to be told for a header or data. */
 typedef struct FirstRow {
     const char *text; /* in the observations' arena; NULL if there was none */
+    const char *next; /* the row below it, or empty */
     size_t width;
     HeaderHint seems;
 } FirstRow;

@@ -74,7 +74,7 @@ static bool attempt(LoadRun *run, Resync *resync, Plan *plan, LoadReport *counts
     if (!table->exists || table->was_dropped)
         return true;
     uint64_t lost = table->loaded_files - MIN(table->loaded_files, plan->reloadable);
-    if (!check_table(table, error) || !omitted_settings_check(run, error))
+    if (!check_table(table, error) || !omitted_settings_check(run, table, error))
         return false;
     if (resync->is_dry) {
         add_to_totals(resync, table, plan, lost);

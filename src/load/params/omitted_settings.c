@@ -42,7 +42,7 @@ static bool pattern_fills_column(const Params *params, const Schema *columns) {
     return fills;
 }
 
-static bool is_needed(const LoadRun *run, const Params *last, ParameterId id) {
+static bool is_needed(const LoadRun *run, const TableState *table, const Params *last, ParameterId id) {
     Disposition disposition = params_choice(run->settings.params, PARAM_WRITE_DISPOSITION);
     switch (id) {
     case PARAM_EXCLUDE_COLUMNS:
@@ -52,26 +52,26 @@ static bool is_needed(const LoadRun *run, const Params *last, ParameterId id) {
     case PARAM_MERGE_ORDER_BY:
     case PARAM_MERGE_DELETE_WHEN: return disposition == WRITE_MERGE;
     case PARAM_REPLACE_BY: return disposition != WRITE_MERGE && disposition != WRITE_TRUNCATE;
-    case PARAM_PATH_PATTERN: return pattern_fills_column(last, &run->session.table.shape.schema);
+    case PARAM_PATH_PATTERN: return pattern_fills_column(last, &table->shape.schema);
     default: return false;
     }
 }
 
-static bool check_needed(const LoadRun *run, const Params *last, Error *error) {
+static bool check_needed(const LoadRun *run, const TableState *table, const Params *last, Error *error) {
     const Params *given = run->settings.params;
     if (!run->request->is_typed_anew && !takes_common_settings(given))
         return true;
     Buffer flags = {0};
     ParameterId first = PARAM_COUNT;
     for (ParameterId id = 0; id < PARAM_COUNT; id++) {
-        if (!last->values[id] || given->values[id] || given->is_named[id] || !is_needed(run, last, id))
+        if (!last->values[id] || given->values[id] || given->is_named[id] || !is_needed(run, table, last, id))
             continue;
         buffer_printf(&flags, " --%s='%s'", PARAMETERS[id].name, last->values[id]);
         first = MIN(first, id);
     }
     if (first == PARAM_COUNT)
         return true;
-    error_set(error, ERROR_USAGE, "%s was last loaded with settings that this load lacks:%s", run->session.table.id,
+    error_set(error, ERROR_USAGE, "%s was last loaded with settings that this load lacks:%s", table->id,
               buffer_string(&flags));
     buffer_free(&flags);
     if (!run->request->is_typed_anew)
@@ -82,8 +82,8 @@ static bool check_needed(const LoadRun *run, const Params *last, Error *error) {
            BLAME_PARAMETER(error, first);
 }
 
-bool omitted_settings_check(const LoadRun *run, Error *error) {
-    const TableState *table = &run->session.table;
+bool omitted_settings_check(const LoadRun *run, const TableState *table, Error *error) {
+    bool is_own = table == &run->session.table;
     if (!table->loaded_files)
         return true;
     Buffer stored = {0};
@@ -92,8 +92,9 @@ bool omitted_settings_check(const LoadRun *run, Error *error) {
         table->knows_settings ||
         ledger_of(run->session.destination)->list_settings(run->session.destination, table->id, NULL, &stored, error);
     const char *text = table->knows_settings ? table->last_settings : stored.data;
-    ok = ok && (!text || params_set_from_json(&last, text, error)) && check_disposition(run, &last, error) &&
-         check_common_keys(run, &last, error) && check_needed(run, &last, error);
+    ok = ok && (!text || params_set_from_json(&last, text, error)) &&
+         (!is_own || (check_disposition(run, &last, error) && check_common_keys(run, &last, error))) &&
+         check_needed(run, table, &last, error);
     params_free(&last);
     buffer_free(&stored);
     return ok;

@@ -340,21 +340,24 @@ static bool read_partition_column(const Params *params, Settings *settings, Erro
            BLAME_PARAMETER(error, PARAM_PARTITION_COLUMN);
 }
 
-static void note_name(const char *name, TextMap *names) {
+static void note_name(Text name, TextMap *names) {
     Buffer key = {0};
-    name_key(text_of(name), &key);
+    name_key(name, &key);
     text_map_put(names, buffer_text(&key), 0);
     buffer_free(&key);
 }
 
+void settings_expect_columns(Settings *settings, const Schema *columns) {
+    for (size_t i = 0; i < columns->count; i++)
+        note_name(field_spelling(&columns->fields[i]), &settings->format.named_columns);
+}
+
 static void note_named_columns(Settings *settings) {
-    TextMap *names = &settings->format.named_columns;
-    const Schema *lists[] = {&settings->column_types, &settings->merge.keys, &settings->merge.order};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t i = 0; i < lists[list]->count; i++)
-            note_name(field_spelling(&lists[list]->fields[i]).data, names);
+    settings_expect_columns(settings, &settings->column_types);
+    settings_expect_columns(settings, &settings->merge.keys);
+    settings_expect_columns(settings, &settings->merge.order);
     for (size_t i = 0; settings->format.rules && i < settings->format.rules->count; i++)
-        note_name(settings->format.rules->items[i].source, names);
+        note_name(text_of(settings->format.rules->items[i].source), &settings->format.named_columns);
 }
 
 bool settings_init_stored(Settings *settings, const Params *params, Error *error) {

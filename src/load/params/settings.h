@@ -46,6 +46,9 @@ MUST_CHECK bool settings_init_stored(Settings *settings, const Params *params, E
 MUST_CHECK bool settings_init_for_listing(Settings *settings, const Params *params, Error *error);
 void settings_free(Settings *settings);
 
+/* Has a first row that names one of these taken for a header. No object may be being read. */
+void settings_expect_columns(Settings *settings, const Schema *columns);
+
 /* Whether a run loads everything or nothing. */
 bool settings_want_one_commit(const Params *params);
 

@@ -332,7 +332,7 @@ static bool consider_for_resync(void *context, const Standing *standing, Error *
     const Params *params = planner->run->settings.params;
     if (!standing->loaded.id || !standing->is_in_table)
         return true;
-    bool is_readable = standing->is_listed && !standing->object.archived;
+    bool is_readable = standing->is_listed && !standing->object.archived && !standing_is_noted(standing, FILE_SKIPPED);
     Disposition own = params_choice(params, PARAM_WRITE_DISPOSITION);
     bool is_kept = is_readable && (standing_is_loaded(standing) || own == REPLACE_FILE || own == WRITE_TRUNCATE);
     planner->plan->reloadable += is_kept || !gave_records(&standing->loaded);
@@ -404,7 +404,8 @@ bool plan_make(Plan *plan, LoadRun *run, Error *error) {
     if (run->settings.disposition == WRITE_TRUNCATE && !run->session.table.adopted_rows)
         run->source.listing.store = NULL;
     return fill_plan(plan, run, false, error) &&
-           (!plan->files || (routed_table_check(run, error) && omitted_settings_check(run, error))) &&
+           (!plan->files || (routed_table_check(run, error) && predecessor_follow(run, error) &&
+                             omitted_settings_check(run, &run->session.table, error))) &&
            removals_check_store(&plan->removals, run, error);
 }
 

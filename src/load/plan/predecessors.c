@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "dest/catalog.h"
+#include "load/params/omitted_settings.h"
 #include "load/params/template.h"
 #include "load/params/wildcard.h"
 
@@ -63,5 +64,37 @@ bool check_predecessors(const LoadRun *run, Error *error) {
               (!search.found.size || fail_if_foreign(run, buffer_string(&search.found), error));
     buffer_free(&search.outline);
     buffer_free(&search.found);
+    return ok;
+}
+
+/* The history begins with the latest entry. */
+static Flow take_table(void *id, const Text *entry, size_t count, Error *error) {
+    (void)count, (void)error;
+    buffer_append_text(id, entry[HISTORY_TABLE]);
+    return FLOW_STOP;
+}
+
+bool predecessor_follow(LoadRun *run, Error *error) {
+    TableSession *session = &run->session;
+    if (!session->address.name_template || session->table.sequence)
+        return true;
+    HistoryQuery query = {.latest_id = INT64_MAX,
+                          .table_id = session->table.id,
+                          .name_template = session->address.name_template,
+                          .states = STATE_BIT(FILE_LOADED),
+                          .is_latest_only = true};
+    Destination *destination = session->destination;
+    Buffer id = {0};
+    TableState earlier = {0};
+    bool ok =
+        ledger_of(destination)->scan_history(destination, &query, &(RowSink){.row = take_table, .context = &id}, error);
+    if (ok && id.size) {
+        TableName name = {session->address.name.dataset, strchr(buffer_string(&id), '.') + 1};
+        ok = destination->driver->read_state(destination, name, &earlier, error) &&
+             omitted_settings_check(run, &earlier, error);
+        settings_expect_columns(&run->settings, &earlier.shape.schema);
+    }
+    table_state_free(&earlier);
+    buffer_free(&id);
     return ok;
 }

@@ -37,7 +37,7 @@ static bool forgets_type(const Evolution *evolution, const Field *stored) {
     const Settings *settings = &evolution->run->settings;
     return settings->is_resync && evolution->erases_rows && !evolution->shape.is_declared && stored &&
            !stored->child_count && stored->role <= ROLE_SOURCE && !stored->unit && !stored->is_partition_key &&
-           !stored->native.is_foreign && !type_hint_find(&settings->type_hints, stored);
+           !stored->native.is_foreign && !stored->native.has_default && !type_hint_find(&settings->type_hints, stored);
 }
 
 static size_t add_column(Evolution *evolution, const Field *field, const Field *stored) {

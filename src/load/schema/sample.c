@@ -105,7 +105,8 @@ static bool infer_columns(const LoadRun *run, Group *group, Evolution *evolution
     return ok;
 }
 
-/* The parts of one export either all begin with the same row, or have no header. */
+/* The parts of one export either all begin with the same row, or have no header. Copies and snapshots share their
+ * next row too, and so show nothing. */
 static HeaderHint compare_first_rows(const Group *group, const FirstRow *first) {
     size_t strangers = 0;
     bool has_data = false;
@@ -113,7 +114,10 @@ static HeaderHint compare_first_rows(const Group *group, const FirstRow *first) 
         const FirstRow *other = &member->observations.first_row;
         if (other == first || !other->text || other->width != first->width)
             continue;
-        if (strcmp(other->text, first->text) == 0)
+        bool is_same = strcmp(other->text, first->text) == 0;
+        if (is_same && strcmp(other->next, first->next) == 0)
+            continue;
+        if (is_same)
             return HINT_HEADER;
         if (other->seems == HINT_HEADER)
             return HINT_NONE;

@@ -68,7 +68,8 @@ typedef struct Sweep {
     json_t *tables; /* under WRITE_TRUNCATE: those that a later period has a claim to, and whether it filled them */
     CleanListings listings;        /* zeroed unless the destination is billed */
     SourceFingerprint fingerprint; /* of the period in hand; empty if none was taken */
-    atomic_bool has_reopened;      /* periods whose rows were erased with their table */
+    PeriodSink erased;
+    atomic_size_t reopenings; /* of periods whose rows were erased with their table */
 } Sweep;
 
 /* Only a scheduled run goes by the listing alone. Whatever fails here, the load meets too, and reports. */
@@ -82,7 +83,7 @@ static bool is_known_clean(Sweep *sweep, const Period *period, bool is_own) {
                     fingerprint_take(&request, &source, &sweep->fingerprint, &ignored);
     if (!is_taken)
         *sweep->fingerprint.text = '\0';
-    bool is_clean = is_taken && execution->is_scheduled && !period->is_unfinished && !sweep->has_reopened &&
+    bool is_clean = is_taken && execution->is_scheduled && !period->is_unfinished && !sweep->reopenings &&
                     clean_listings_have(&sweep->listings, sweep->fingerprint.text, service_now(execution->service));
     request.log = sweep->request.log;
     if (is_clean && is_own)
@@ -276,7 +277,7 @@ static bool reopen_periods(void *context, const int64_t *run_times, size_t count
     Sweep *sweep = context;
     Service *service = sweep->execution->service;
     Database *db = NULL;
-    sweep->has_reopened = true;
+    sweep->reopenings++;
     bool ok = service_connect(service, &db, error) &&
               coverage_reopen(db, &sweep->execution->config, run_times, count, service_now(service), error);
     service_disconnect(service, db);
@@ -301,11 +302,9 @@ static bool load_periods(Sweep *sweep, Params *params, Error *error) {
         log_printf(sweep->request.log, LOG_WARNING, "The transfer names a KMS key, which has no effect here.");
     own->run_time = execution->run_time;
     execution->is_recorded = true;
-    PeriodSink erased = {reopen_periods, sweep};
-    sweep->request.erased_periods = config_dated_path(&execution->config) ? &erased : NULL;
+    sweep->erased = (PeriodSink){reopen_periods, sweep};
+    sweep->request.erased_periods = config_dated_path(&execution->config) ? &sweep->erased : NULL;
     bool is_clean = is_known_clean(sweep, own, true), ok = is_clean || load(sweep, own, report, error);
-    sweep->request.erased_periods = NULL;
-    ok = ok && (!sweep->has_reopened || find_earlier_again(execution, error));
     if (is_clean)
         *report = sweep->fingerprint.report;
     else if (ok)
@@ -315,6 +314,9 @@ static bool load_periods(Sweep *sweep, Params *params, Error *error) {
     params->values[PARAM_LOOKBACK] = NULL;
     if (ok || !ends_the_attempt(error))
         ok = cover_earlier(sweep, ok, error);
+    sweep->request.erased_periods = NULL;
+    if (ok && sweep->reopenings)
+        ok = find_earlier_again(execution, error) && cover_earlier(sweep, true, error);
     recount(sweep);
     return ok;
 }
