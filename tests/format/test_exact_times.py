@@ -55,6 +55,12 @@ def test_nested_nanoseconds_are_cut_only_when_that_is_allowed(dray, load_files, 
     assert dray.count() == 3
 
 
+def test_a_dropped_rows_time_is_not_counted_as_cut(load_files):
+    rows = "t,n\n10:00:00.0000001,a\n10:00:00.0000001,1\n"
+    result = load_files(rows, column_types="t:TIME,n:INT64", max_bad_records=1)
+    assert_says(result, "1 time was cut", "line 3, column t")
+
+
 def test_digits_past_the_nanosecond_need_a_declared_type(dray, load_files):
     text = "2024-01-31 10:00:00.123456789012"
     assert_says(load_files(f"at\n{text}\n", code=1), "line 2, column at", "past the nanosecond", "--column_types")

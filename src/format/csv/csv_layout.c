@@ -81,6 +81,11 @@ static bool check_data_row(const Sample *sample, size_t row, const RowVotes *vot
                   (uintmax_t)input->window.line);
 }
 
+/* As a header, such a row fails its object with the real cause. */
+static bool is_unreadable(const Record *record) {
+    return record->count > MAX_COLUMNS || utf8_valid_prefix(record->raw) != record->raw.size;
+}
+
 static bool detect_header_of_new_table(const Sample *sample, size_t row, RowVerdict verdict, bool *has_header,
                                        Error *error) {
     const DecodeJob *job = sample->input->job;
@@ -91,8 +96,8 @@ static bool detect_header_of_new_table(const Sample *sample, size_t row, RowVerd
                                                   : ROW_DISPUTED;
     bool is_alone = row + 1 == sample->count && sample->input->window.ended;
     *has_header = verdict == ROW_HEADER && !(is_alone && job->options->needs_sure_header);
-    bool is_too_wide = sample->rows[row].record.count > MAX_COLUMNS; /* for either reading, which says more */
-    return *has_header || verdict == ROW_DATA || is_too_wide ||
+    *has_header |= verdict != ROW_DATA && is_unreadable(&sample->rows[row].record);
+    return *has_header || verdict == ROW_DATA ||
            fail_header_in_doubt(sample->input, "this row may be a header or data.", error);
 }
 

@@ -30,8 +30,8 @@ static const char COLUMN_WORDS[] =
     " apellidos fecha ciudad país pais dirección importe precio cantidad código codigo descripción cliente producto"
     " tipo estado valor categoría nome sobrenome cidade endereço preço quantidade descrição produto cognome città"
     " indirizzo prezzo codice descrizione naam stad plaats adres bedrag prijs aantal omschrijving namn navn nimi"
-    " nazwa imię nazwisko miasto kraj kwota cena název jméno město ad adı şehir tarih"
-    " foo env имя фамилия название наименование город страна адрес дата сумма цена количество код номер тип статус"
+    " nazwa imię nazwisko miasto kraj kwota cena název jméno město ad adı şehir tarih env foo"
+    " имя фамилия название наименование город страна адрес дата сумма цена количество код номер тип статус"
     " 名前 氏名 名称 住所 日付 金額 番号 商品名 姓名 城市 地址 日期 金额 编号 类型 이름 주소 날짜 금액 번호 ";
 
 /* More of them, which are as often the values of a column, such as one of roles. */

@@ -35,8 +35,7 @@ static void reports_what_the_table_lacks(void **state) {
         {"{\"n\":1,\"u\":[1],\"x\":null}", "[1|~|~] u>JSON x>?"},
         {"{\"u\":1,\"x\":1,\"n\":\"a\"}\n{\"n\":2}", "[2|~|~]!1"},
         {"t,n\n2024-01-31 10:00:00.0000001,a\n2024-01-31 10:00:00.0000001,1\n", "[1|2024-01-31 10:00:00|~]!2 t>?"},
-        {"t,n\n2024-01-31 10:00:00.0000000001,a\n2024-01-31 10:00:00.0000000001,1\n",
-         "[1|2024-01-31 10:00:00|~]!2 cut 1 from o line 3, column t"},
+        {"t,n\n2024-01-31 10:00:00.0000000001,2\n2024-01-31 10:00:00,1\n", "[1|2024-01-31 10:00:00|~]!2"},
         {"n\n007\na\n", "FAILED o line 3, column n: \"a\" is not an INT64."},
         {"p,q,r\nx,y,z\n", "FAILED o line 1: this row names none of the table's columns, and may be a header or data."},
     };
