@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/resources.h"
+#include "base/thread.h"
 #include "dest/destination.h"
 #include "dest/drivers/duckdb/types.h"
 #include "dest/drivers/duckdb/vector.h"
@@ -24,7 +25,10 @@ typedef struct Scan {
     atomic_size_t next_file;
 } Scan;
 
+/* DuckDB may move it from thread to thread, between a statement's start and its end, which the engine and its `failure`
+ * stand for. */
 typedef struct ScanTask {
+    Engine *engine;
     Schema columns; /* the scan's, which may be freed first */
     size_t place;
     FileReader *reader;
@@ -63,12 +67,15 @@ static void bind(duckdb_bind_info info) {
 
 static void free_scan(void *data) {
     Scan *scan = data;
+    THREAD_TAKE(scan);
+    THREAD_TAKE(&scan->count);
     free(scan->chosen);
     schema_free(&scan->columns);
     free(scan);
 }
 
 static void init(duckdb_init_info info) {
+    THREAD_TAKE(duckdb_init_get_extra_info(info));
     Scan *scan = NEW(Scan);
     scan->table = duckdb_init_get_bind_data(info);
     scan->count = duckdb_init_get_column_count(info);
@@ -81,18 +88,24 @@ static void init(duckdb_init_info info) {
     }
     duckdb_init_set_max_threads(info, resources_threads());
     duckdb_init_set_init_data(info, scan, free_scan);
+    THREAD_GIVE(scan);
 }
 
 static void free_task(void *data) {
     ScanTask *task = data;
+    THREAD_TAKE(task);
     file_reader_close(task->reader);
     batch_free(&task->batch);
     schema_free(&task->columns);
+    THREAD_GIVE(&task->engine->failure);
     free(task);
 }
 
 static void init_task(duckdb_init_info info) {
-    duckdb_init_set_init_data(info, NEW(ScanTask), free_task);
+    ScanTask *task = NEW(ScanTask);
+    task->engine = duckdb_init_get_extra_info(info);
+    duckdb_init_set_init_data(info, task, free_task);
+    THREAD_GIVE(task);
 }
 
 static bool read_batch(Scan *scan, ScanTask *task, Error *error) {
@@ -152,17 +165,22 @@ static void fill_chunk(const Scan *scan, const ScanTask *task, duckdb_data_chunk
 static void produce(duckdb_function_info info, duckdb_data_chunk chunk) {
     Scan *scan = duckdb_function_get_init_data(info);
     ScanTask *task = duckdb_function_get_local_init_data(info);
+    THREAD_TAKE(scan);
+    THREAD_TAKE(task);
+    Engine *engine = task->engine;
     Error error;
     if (read_batch(scan, task, &error)) {
         fill_chunk(scan, task, chunk);
-        return;
+    } else {
+        pthread_mutex_lock(&engine->lock);
+        if (engine->failure.class == ERROR_NONE)
+            engine->failure = error;
+        pthread_mutex_unlock(&engine->lock);
+        duckdb_function_set_error(info, "the scan stopped");
     }
-    Engine *engine = duckdb_function_get_extra_info(info);
-    pthread_mutex_lock(&engine->lock);
-    if (engine->failure.class == ERROR_NONE)
-        engine->failure = error;
-    pthread_mutex_unlock(&engine->lock);
-    duckdb_function_set_error(info, "the scan stopped");
+    THREAD_GIVE(task);
+    THREAD_GIVE(&scan->count);
+    THREAD_GIVE(&engine->failure);
 }
 
 static bool register_scan(Engine *engine) {
@@ -235,7 +253,9 @@ void engine_close(Engine *engine) {
 
 bool engine_query(Engine *engine, const char *sql, const RowSink *sink, Error *error) {
     engine->failure.class = ERROR_NONE;
+    THREAD_GIVE(engine);
     bool ok = engine_open(engine, error) && duck_query(engine_sql(engine), sql, sink, error);
+    THREAD_TAKE(&engine->failure);
     pthread_mutex_lock(&engine->lock);
     if (!ok && engine->failure.class != ERROR_NONE)
         *error = engine->failure;
