@@ -15,7 +15,10 @@ typedef struct UndoOptions {
     bool skips;         /* the objects are dismissed, and do not load again until they are rewritten */
     bool is_forced;
     bool is_dry;
-    const PeriodSink *periods; /* NULL unless the request is that of a transfer with a dated path */
+
+    /* NULL unless the request is that of a transfer with a dated path. It is called before the rows go, in case the
+     * process dies, and again afterwards, in case a run went over the periods in between. */
+    const PeriodSink *periods;
 } UndoOptions;
 
 /* The request needs only its table, and credentials to see whether the objects are still there. Gives a new object:

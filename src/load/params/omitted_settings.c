@@ -21,6 +21,10 @@ static bool takes_common_settings(const Params *params) {
     return params->routed_name && !params->has_overrides;
 }
 
+static bool may_have_forgotten(const LoadRun *run) {
+    return run->request->is_typed_anew || takes_common_settings(run->settings.params);
+}
+
 static bool check_common_keys(const LoadRun *run, const Params *last, Error *error) {
     const char *keys = run->settings.params->values[PARAM_MERGE_KEYS], *last_keys = last->values[PARAM_MERGE_KEYS];
     if (!takes_common_settings(run->settings.params) || !keys || !last_keys || strcmp(keys, last_keys) == 0)
@@ -59,7 +63,7 @@ static bool is_needed(const LoadRun *run, const TableState *table, const Params 
 
 static bool check_needed(const LoadRun *run, const TableState *table, const Params *last, Error *error) {
     const Params *given = run->settings.params;
-    if (!run->request->is_typed_anew && !takes_common_settings(given))
+    if (!may_have_forgotten(run))
         return true;
     Buffer flags = {0};
     ParameterId first = PARAM_COUNT;
@@ -84,7 +88,7 @@ static bool check_needed(const LoadRun *run, const TableState *table, const Para
 
 bool omitted_settings_check(const LoadRun *run, const TableState *table, Error *error) {
     bool is_own = table == &run->session.table;
-    if (!table->loaded_files)
+    if (!table->loaded_files || (run->settings.params->values[PARAM_WRITE_DISPOSITION] && !may_have_forgotten(run)))
         return true;
     Buffer stored = {0};
     Params last = {0};

@@ -3,9 +3,9 @@
  *
  *   open       its own run has succeeded, and objects may still land in it
  *   checked    a run of a later period has gone over it since; it is deleted once two later periods are stored
- *   reopened   an undo or a reset took its rows; it is open once a run begins, so one that was under way cannot check
- * it cancelled  its run was cancelled or deleted before its end failed     the last run that covered it failed there;
- * the transfer fails for as long as any period does
+ *   reopened   its rows were undone or erased; it is open once a run begins, so one under way cannot check it
+ *   cancelled  its run was cancelled or deleted before its end
+ *   failed     the last run that covered it failed there; the transfer fails for as long as any period does
  *
  * A run for the present period, whether scheduled or manual, covers every earlier one that is not checked, and the
  * latest in any case. A run for events covers only the latest, and any other run none. */

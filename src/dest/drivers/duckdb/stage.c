@@ -39,12 +39,6 @@ static void pause_task(Task *task) {
 /* DuckDB binds on the thread that runs the statement. SQL from anyone else finds nothing here. */
 static _Thread_local Staging *current_staging;
 
-static void add_column(duckdb_bind_info info, const Field *field) {
-    duckdb_logical_type type = duck_type_of(field);
-    duckdb_bind_add_result_column(info, field->name, type);
-    duckdb_destroy_logical_type(&type);
-}
-
 static void bind(duckdb_bind_info info) {
     if (!current_staging) {
         duckdb_bind_set_error(info, "dray_stage is for dray's own use");
@@ -52,13 +46,13 @@ static void bind(duckdb_bind_info info) {
     }
     const Schema *schema = current_staging->reader->schema;
     for (size_t i = 0; i < schema->count; i++)
-        add_column(info, &schema->fields[i]);
+        duck_add_result_column(info, &schema->fields[i]);
     for (size_t i = 0; i < schema->count; i++) {
         if (!schema->fields[i].native.has_default)
             continue;
         char name[sizeof ABSENCE_PREFIX + 20];
         snprintf(name, sizeof name, ABSENCE_PREFIX "%zu", i);
-        add_column(info, &(Field){.name = name, .type = TYPE_BOOL});
+        duck_add_result_column(info, &(Field){.name = name, .type = TYPE_BOOL});
     }
     duckdb_bind_set_bind_data(info, current_staging, NULL);
 }

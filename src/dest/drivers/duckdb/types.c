@@ -123,3 +123,9 @@ bool duck_field_of(duckdb_logical_type type, Field *field, Arena *arena) {
     return field->type == TYPE_LIST || field->type == TYPE_RECORD ? children_of(type, field, arena)
                                                                   : field->type != TYPE_COUNT;
 }
+
+void duck_add_result_column(duckdb_bind_info info, const Field *field) {
+    duckdb_logical_type type = duck_type_of(field);
+    duckdb_bind_add_result_column(info, field->name, type);
+    duckdb_destroy_logical_type(&type);
+}

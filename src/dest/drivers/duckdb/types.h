@@ -16,3 +16,6 @@ duckdb_logical_type duck_type_of(const Field *field);
 bool duck_field_of(duckdb_logical_type type, Field *field, Arena *arena);
 
 bool duck_is_json(duckdb_logical_type type);
+
+/* Gives a table function a column of the field's name and type. */
+void duck_add_result_column(duckdb_bind_info info, const Field *field);

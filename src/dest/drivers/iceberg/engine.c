@@ -42,12 +42,6 @@ static ViewedTable *find_table(const Engine *engine, Text id) {
     return table;
 }
 
-static void add_result_column(duckdb_bind_info info, const Field *field) {
-    duckdb_logical_type type = duck_type_of(field);
-    duckdb_bind_add_result_column(info, field->name, type);
-    duckdb_destroy_logical_type(&type);
-}
-
 static void bind(duckdb_bind_info info) {
     duckdb_value parameter = duckdb_bind_get_parameter(info, 0);
     char *id = duckdb_get_varchar(parameter);
@@ -58,10 +52,10 @@ static void bind(duckdb_bind_info info) {
         duckdb_bind_set_error(info, "the table has not been loaded");
         return;
     }
-    add_result_column(info, &(Field){.name = PLACE, .type = TYPE_INT64});
-    add_result_column(info, &(Field){.name = POSITION, .type = TYPE_INT64});
+    duck_add_result_column(info, &(Field){.name = PLACE, .type = TYPE_INT64});
+    duck_add_result_column(info, &(Field){.name = POSITION, .type = TYPE_INT64});
     for (size_t i = 0; i < table->columns.count; i++)
-        add_result_column(info, &table->columns.fields[i]);
+        duck_add_result_column(info, &table->columns.fields[i]);
     duckdb_bind_set_bind_data(info, table, NULL);
 }
 
